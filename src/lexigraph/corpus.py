@@ -1,0 +1,108 @@
+"""What a dataset becomes: ids, texts, labels and the relations between rows."""
+
+import dataclasses
+from collections.abc import Sequence
+from itertools import repeat
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from lexigraph.parts import Part
+
+
+def numbered(names: Sequence[str]) -> dict[str, int]:
+    return dict(zip(names, range(len(names)), strict=True))
+
+
+def positions(names: Sequence[str], index: dict[str, int]) -> np.ndarray:
+    """Each name's number in `index`, or -1."""
+    return np.fromiter(map(index.get, names, repeat(-1)), np.int32, len(names))
+
+
+def move_columns(matrix: csr_array, places: np.ndarray, width: int) -> csr_array:
+    """`matrix` with column j moved to `places[j]`, or dropped where that is -1."""
+    columns = places[matrix.indices]
+    kept = columns >= 0
+    starts = np.concatenate([[0], np.cumsum(kept)])[matrix.indptr].astype(matrix.indptr.dtype)
+    moved = csr_array((matrix.data[kept], columns[kept], starts), shape=(matrix.shape[0], width))
+    moved.sum_duplicates()
+    return moved
+
+
+class Relation(Part, kind="data/relation"):
+    """Weights from a corpus's rows to named targets: row ids for links, items for interactions.
+
+    Targets go by name so that new rows can point at the rows a saved model was trained on.
+    Links are undirected: each is stored from both of its ends, and none joins a row to itself.
+    """
+
+    matrix: csr_array  # rows × targets, float32
+    targets: list[str]
+
+    @classmethod
+    def of_links(
+        cls, ids: list[str], source: np.ndarray, target: np.ndarray, weight: np.ndarray | None = None
+    ) -> Self:
+        """Links between row numbers. A pair that is listed more than once keeps its largest weight."""
+        between = source != target
+        if weight is not None:
+            between &= weight > 0
+        source, target = source[between].astype(np.int32), target[between].astype(np.int32)
+        shape = (len(ids), len(ids))
+        if weight is None:
+            listed = csr_array((np.ones(len(source), bool), (source, target)), shape=shape)
+        else:
+            weight = weight[between]
+            heaviest_first = np.argsort(-weight, kind="stable")
+            pairs = source.astype(np.int64) * len(ids) + target
+            kept = heaviest_first[np.unique(pairs[heaviest_first], return_index=True)[1]]
+            listed = csr_array((weight[kept], (source[kept], target[kept])), shape=shape)
+        return cls(matrix=listed.maximum(listed.T).astype(np.float32), targets=ids)
+
+    def onto(self, index: dict[str, int]) -> csr_array:
+        """The matrix with its columns numbered by `index`, less the targets that `index` lacks."""
+        places = positions(self.targets, index)
+        if len(places) == len(index) and np.array_equal(places, np.arange(len(index))):
+            return self.matrix
+        return move_columns(self.matrix, places, len(index))
+
+    def take(self, rows: np.ndarray) -> Self:
+        return dataclasses.replace(self, matrix=self.matrix[rows])
+
+
+class Corpus(Part, kind="data/corpus"):
+    ids: list[str]
+    texts: list[str]
+    labels: list[str] | None = None  # "" marks a row that is to be predicted
+    label_separator: str | None = None  # set when a row can have several labels
+    splits: list[str] | None = None  # the dataset's own: "train", "val", "test", or "" without a label
+    groups: list[str] | None = None  # rows of one group stay in one split; "" is in no group
+    links: dict[str, Relation] = dataclasses.field(default_factory=dict)
+    interactions: Relation | None = None
+    synthetic: bool = False
+    notes: list[str] = dataclasses.field(default_factory=list)  # what the reader dropped, and why
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def take(self, rows: np.ndarray) -> Self:
+        """These rows alone. Their links to the other rows are kept, by id."""
+        numbers = rows.tolist()
+
+        def pick(column: list[str] | None) -> list[str] | None:
+            return None if column is None else [column[row] for row in numbers]
+
+        return dataclasses.replace(
+            self,
+            ids=[self.ids[row] for row in numbers],
+            texts=[self.texts[row] for row in numbers],
+            labels=pick(self.labels),
+            splits=pick(self.splits),
+            groups=pick(self.groups),
+            links={name: relation.take(rows) for name, relation in self.links.items()},
+            interactions=self.interactions and self.interactions.take(rows),
+        )
+
+    def without_labels(self) -> Self:
+        return dataclasses.replace(self, labels=None, splits=None)

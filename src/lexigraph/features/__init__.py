@@ -1,0 +1,1 @@
+"""Stages that turn tokens into a model's main input."""

@@ -1,0 +1,1 @@
+"""Stages that build a graph, and attach new rows to it."""

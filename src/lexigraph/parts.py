@@ -1,0 +1,113 @@
+"""Parts: everything that is built from a config or stored on disk.
+
+A part is a keyword-only dataclass with a stable `kind`, such as `features/fasttext`. Its constructor
+fields are its settings, and its `fitted()` fields are what it learns. Configs and saved models name
+parts by kind alone, so code can move and a stored file can never choose what is imported.
+"""
+
+import dataclasses
+import importlib
+import pkgutil
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal, dataclass_transform, get_type_hints
+
+import msgspec
+
+from lexigraph.errors import UserError
+
+Count = Annotated[int, msgspec.Meta(ge=1)]
+Natural = Annotated[int, msgspec.Meta(ge=0)]
+Seed = Annotated[int, msgspec.Meta(ge=0, lt=2**32)]
+Positive = Annotated[float, msgspec.Meta(gt=0)]
+NonNegative = Annotated[float, msgspec.Meta(ge=0)]
+Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
+Dropout = Annotated[float, msgspec.Meta(ge=0, lt=1)]
+
+# Where each family of kinds is defined. Modules there keep slow imports inside their functions.
+_HOMES = {
+    "data": "corpus",
+    "dataset": "datasets",
+    "text": "text",
+    "features": "features",
+    "graph": "graphs",
+    "model": "models",
+    "loss": "losses",
+    "noise": "noise",
+    "optimizer": "optimizers",
+    "task": "task",
+    "learner": "learner",
+    "pipeline": "pipeline",
+}
+_classes: dict[str, type["Part"]] = {}
+
+
+def fitted(*, init: Literal[False] = False) -> Any:
+    """Declares a field that fitting fills in."""
+    return dataclasses.field(init=init)
+
+
+@dataclass_transform(eq_default=False, kw_only_default=True, field_specifiers=(fitted, dataclasses.field))
+class Part:
+    kind: ClassVar[str]
+    __dataclass_fields__: ClassVar[dict[str, dataclasses.Field[Any]]]
+
+    def __init_subclass__(cls, kind: str | None = None) -> None:
+        super().__init_subclass__()
+        dataclasses.dataclass(cls, eq=False, repr=False, kw_only=True)
+        if kind:
+            cls.kind = kind
+            _classes[kind] = cls
+
+    def settings(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self) if field.init}
+
+    def state(self) -> dict[str, Any]:
+        """What has been learned so far."""
+        names = [field.name for field in dataclasses.fields(self) if not field.init]
+        return {name: getattr(self, name) for name in names if hasattr(self, name)}
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        """The inverse of `state`."""
+        for field in dataclasses.fields(self):
+            if field.name in state:
+                setattr(self, field.name, state[field.name])
+
+
+def part_class(kind: str) -> type[Part]:
+    family = kind.partition("/")[0]
+    if kind not in _classes and family in _HOMES:
+        home = importlib.import_module(f"lexigraph.{_HOMES[family]}")
+        for module in pkgutil.iter_modules(getattr(home, "__path__", [])):
+            importlib.import_module(f"{home.__name__}.{module.name}")
+    if kind not in _classes:
+        raise UserError(f"This version of lexigraph has no part of kind {kind!r}.")
+    return _classes[kind]
+
+
+def build(spec: Mapping[str, Any], key: str) -> Any:
+    """The part that `spec` describes, or None if its kind is null. `key` is its place in the config."""
+    settings = dict(spec)
+    kind = settings.pop("kind")
+    if kind is None:
+        return None
+    cls = part_class(kind)
+    hints = get_type_hints(cls, include_extras=True)
+    known = [field.name for field in dataclasses.fields(cls) if field.init]
+    for name, value in settings.items():
+        if name not in known:
+            raise UserError(f"{key}.{name} is not a setting. {key} has: {', '.join(known) or 'none'}.")
+        if isinstance(value, Mapping) and "kind" in value:
+            settings[name] = build(value, f"{key}.{name}")
+        else:
+            settings[name] = checked(value, hints[name], f"{key}.{name}")
+    return cls(**settings)
+
+
+def checked(value: Any, annotation: Any, key: str) -> Any:
+    """`value` as the annotated type, or an error that names the config key."""
+    try:
+        return msgspec.convert(value, annotation)
+    except msgspec.ValidationError as error:
+        choices = getattr(annotation, "__origin__", None) is Literal
+        cause = f"choose from {', '.join(map(str, annotation.__args__))}" if choices else error
+        raise UserError(f"{key}={value} is not allowed: {cause}.") from None

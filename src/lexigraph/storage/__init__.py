@@ -1,0 +1,1 @@
+"""Parts on disk: the stage cache and saved models."""

@@ -1,0 +1,1 @@
+"""Training with Lightning. Prediction never imports this package."""
