@@ -1,0 +1,1 @@
+"""Files as columns of text, in and out."""
