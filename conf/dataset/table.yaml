@@ -1,0 +1,24 @@
+# @package _global_
+# lexigraph run dataset=table dataset.path=products.csv dataset.edges=links.csv
+dataset:
+  kind: dataset/table
+  path: ???  # CSV, TSV, JSON Lines, Parquet or xlsx, gzipped or not; see docs/tables.md
+  sheet: null  # of an xlsx file; null takes the first that has the columns
+  edges: null  # a path, or named relations: '{viewed:a.csv,bought:b.csv}'
+  interactions: null  # a log of (id, item, count)
+
+  # An optional column may be absent while it has the name given here. null ignores it.
+  text_column: text  # or several to join: '[title,brand]'
+  id_column: id  # optional; without it rows are numbered from 1
+  label_column: label  # an empty cell marks a row to predict
+  split_column: split  # optional: train, val or test
+  group_column: ${split.group_column}  # rows of one group stay in one split
+  label_separator: null  # such as '|', when a row can have several labels
+
+  src_column: src  # edges: one end
+  dst_column: dst  # edges: the other end
+  weight_column: weight  # edges, optional: 1 if absent
+
+  interaction_id_column: id  # interactions: the row's id; a column named as id_column is preferred
+  item_column: item  # interactions: what was bought or clicked
+  count_column: count  # interactions, optional: 1 if absent

@@ -1,0 +1,131 @@
+"""Edges and interactions: tables of weighted pairs of names, read into arrays of numbers."""
+
+import math
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import count
+from typing import TypeAlias
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from lexigraph.corpus import Relation
+from lexigraph.datasets.table_columns import Columns
+from lexigraph.errors import UserError
+from lexigraph.tables.reader import Block, Reader, quoted
+from lexigraph.tables.reading import Source, open_table
+
+Edges: TypeAlias = "Source | Mapping[str, Source] | None"
+
+MAX_WEIGHT = 1e30  # sums of weights must fit float32
+
+
+@dataclass
+class Pairs:
+    table: Reader
+    first_row: int
+    left: np.ndarray  # places in `ids`
+    right: np.ndarray  # places in `targets`
+    weights: np.ndarray | None
+    ids: list[str]  # the ids that were known, then the others in order of appearance
+    targets: list[str]
+
+    def as_links(self, known: int) -> Relation:
+        """Links among the first `known` ids."""
+        kept = (self.left < known) & (self.right < known)
+        weights = None if self.weights is None else self.weights[kept]
+        return Relation.of_links(self.ids[:known], self.left[kept], self.right[kept], weights)
+
+    def as_interactions(self, known: int) -> Relation:
+        """The items of the first `known` ids. Counts of a repeated pair add up."""
+        counts = np.ones(len(self.left), np.float32) if self.weights is None else self.weights
+        kept = (self.left < known) & (counts > 0)
+        matrix = csr_array((counts[kept], (self.left[kept], self.right[kept])), (known, len(self.targets)))
+        return with_used_targets(matrix, self.targets)
+
+    def no_match(self, nodes: str, example: str) -> UserError:
+        first = f"{quoted(self.ids[self.left[0]])} and {quoted(self.targets[self.right[0]])}"
+        return UserError(
+            f"{self.table.name}: no row matches the ids of {nodes}. Row {self.first_row} has {first}, "
+            f"and the ids look like {quoted(example)}. Write ids the same way in both."
+        )
+
+
+def named_edges(edges: Edges) -> Mapping[str, Source]:
+    if edges is None:
+        return {}
+    return edges if isinstance(edges, Mapping) else {"links": edges}
+
+
+def with_used_targets(matrix: csr_array, targets: list[str]) -> Relation:
+    used = np.zeros(len(targets), bool)
+    used[matrix.indices] = True
+    kept = np.flatnonzero(used)
+    return Relation(matrix=matrix[:, kept], targets=[targets[place] for place in kept.tolist()])
+
+
+def read_edges(source: Source, columns: Columns, known: Iterable[str] = ()) -> Pairs:
+    table = open_table(source, [columns.src_column, columns.dst_column], "edges")
+    ends = columns.required(table, "src_column"), columns.required(table, "dst_column")
+    ids = _numbering(known)
+    return _read_pairs(table, *ends, columns.optional(table, "weight_column"), ids, ids)
+
+
+def read_interactions(source: Source, columns: Columns, known: Iterable[str] = ()) -> Pairs:
+    like_nodes = columns.id_column or columns.interaction_id_column
+    table = open_table(
+        source, [columns.interaction_id_column, like_nodes, columns.item_column], "interactions"
+    )
+    # A log beside a table of `query_id`s most likely uses that name too, and its `id` numbers its own rows.
+    follows_nodes = columns.interaction_id_column == Columns.interaction_id_column and table.has(like_nodes)
+    row_id = like_nodes if follows_nodes else columns.required(table, "interaction_id_column")
+    item, weight = columns.required(table, "item_column"), columns.optional(table, "count_column")
+    return _read_pairs(table, row_id, item, weight, _numbering(known), _numbering(()))
+
+
+def _numbering(known: Iterable[str]) -> dict[str, int]:
+    """Gives each new name the next number."""
+    numbers = count()
+    return defaultdict(numbers.__next__, zip(known, numbers, strict=False))
+
+
+def _read_pairs(
+    table: Reader, left: str, right: str, weight: str | None, ids: dict[str, int], targets: dict[str, int]
+) -> Pairs:
+    lefts, rights, weights = array("i"), array("i"), array("f")
+    first_row = 0
+    for block in table.blocks(filter(None, [left, right, weight])):
+        first_row = first_row or block.rows[0]
+        for column, numbering, numbers in (left, ids, lefts), (right, targets, rights):
+            names = block.cells[column]
+            if not all(names):
+                raise table.error(
+                    block.rows[names.index("")], f"{column!r} is empty. Fill or delete the row."
+                )
+            numbers.fromlist(list(map(numbering.__getitem__, names)))
+        if weight:
+            weights.fromlist(_weights(table, block, weight))
+    if not lefts:
+        raise UserError(f"{table.name} has no rows. Add some, or leave the table out.")
+    weighted = np.asarray(weights) if weights.count(1) < len(weights) else None
+    return Pairs(table, first_row, np.asarray(lefts), np.asarray(rights), weighted, list(ids), list(targets))
+
+
+def _weights(table: Reader, block: Block, column: str) -> list[float]:
+    cells = block.cells[column]
+    values = {cell: _number(cell) for cell in dict.fromkeys(cells)}
+    for cell, value in values.items():
+        if not 0 <= value <= MAX_WEIGHT:
+            cause = "is negative" if value < 0 else "is too large" if value > 0 else "is not a number"
+            mend = "Write a number of 0 or more, such as 1200 or 0.5"
+            raise table.error(block.rows[cells.index(cell)], f"{column} {quoted(cell)} {cause}. {mend}.")
+    return list(map(values.__getitem__, cells))
+
+
+def _number(cell: str) -> float:
+    try:
+        return float(cell)
+    except ValueError:
+        return math.nan
