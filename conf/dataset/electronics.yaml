@@ -1,0 +1,27 @@
+# @package _global_
+# Amazon Electronics titles (2014): python -m src.run model=stgcn dataset=electronics
+dataset:
+  kind: dataset/amazon
+  path: ${data_dir}/amazon2014/meta_Electronics.json.gz # downloaded unless it is there
+  url: https://mcauleylab.ucsd.edu/public_datasets/data/amazon/categoryFiles/meta_Electronics.json.gz
+  size: 186594679 # bytes that a download must have; no checksum is published
+  label: path # the whole category path, or leaf for its last name
+  depth: null # cut paths to this many levels first
+  relation: also_viewed # or also_bought, bought_together, buy_after_viewing, or a list of them
+  linked_only: true # drop products without a link to a kept product
+  published: # Tayal et al., tables 1 and 2
+    rows: 188626
+    vocabulary: 291804
+    edges: 962444
+    classes: 796
+    mean_words: 14.23
+    accuracy:
+      tfidf_lr: 59.70
+      cnn_rand: 55.87
+      cnn_nonstatic: 58.75
+      char_cnn: 61.72
+      fasttext: 61.4
+      graph_cnn: 58.60
+      textgcn: 61.77
+      swem: 62.85
+      stgcn: 63.99

@@ -1,0 +1,148 @@
+"""Amazon product metadata: titles to classify by category, linked by what shoppers also viewed."""
+
+from array import array
+from collections import Counter, defaultdict
+from itertools import count
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+import numpy as np
+
+from lexigraph.corpus import Corpus, Relation, positions
+from lexigraph.datasets.amazon_cleaning import CategoryPath, category_paths, clean_title
+from lexigraph.datasets.amazon_file import Record, read_records
+from lexigraph.datasets.base import Dataset
+from lexigraph.datasets.demo_file import SYNTHETIC_PREFIX
+from lexigraph.datasets.download import fetch
+from lexigraph.errors import UserError
+from lexigraph.parts import Count
+
+RELATIONS = ("also_viewed", "also_bought", "bought_together", "buy_after_viewing")
+
+
+class ListedLinks:
+    """One relation's lists, held as numbers: ten million ASINs as strings would take 700 MB."""
+
+    def __init__(self, relation: str) -> None:
+        self.relation = relation
+        self.numbers: dict[str, int] = defaultdict(count().__next__)
+        self.targets, self.lengths = array("i"), array("i")
+
+    def add(self, record: Record) -> None:
+        in_2018 = {"also_viewed": record.also_view, "also_bought": record.also_buy}
+        listed = (record.related or in_2018).get(self.relation) or []
+        self.targets.fromlist(list(map(self.numbers.__getitem__, listed)))
+        self.lengths.append(len(listed))
+
+    def between(self, ids: list[str]) -> np.ndarray:
+        """The (source, target) rows of the entries that name another of `ids`, the products added."""
+        rows = np.arange(len(ids), dtype=np.int32)
+        row_of = np.full(len(self.numbers) + 1, -1, np.int32)  # the spare place takes ids nobody lists
+        row_of[positions(ids, self.numbers)] = rows
+        source, target = np.repeat(rows, self.lengths), row_of[np.asarray(self.targets)]
+        inside = (target >= 0) & (target != source)
+        return np.stack([source[inside], target[inside]])
+
+
+class Amazon(Dataset, kind="dataset/amazon"):
+    path: str | None
+    url: str | None
+    size: Count | None
+    label: Literal["path", "leaf"]
+    depth: Count | None
+    relation: str | Annotated[list[str], msgspec.Meta(min_length=1)]
+    linked_only: bool
+
+    def files(self) -> list[Path]:
+        self._relations()  # a misspelt one should not wait for a download
+        if not self.path:
+            raise UserError("dataset.path is not set. Give it a metadata file, such as meta_Beauty.json.gz.")
+        path = Path(self.path).expanduser()
+        if self.url:
+            fetch(self.url, path, size=self.size)
+        if not path.is_file():
+            raise UserError(f"There is no file at {path.absolute()}. Check dataset.path.")
+        return [path]
+
+    def read(self) -> Corpus:
+        [path] = self.files()
+        dropped: Counter[str] = Counter()
+        titles, categories, pairs, notes = self._scan(path, dropped)
+        ids, texts, labels = list(titles), list(titles.values()), self._labels(categories)
+        records = len(ids) + dropped.total()
+        if self.linked_only:
+            linked = np.zeros(len(ids), bool)
+            for ends in pairs.values():
+                linked[ends] = True
+            new_row = np.cumsum(linked, dtype=np.int32) - 1
+            pairs = {name: new_row[ends] for name, ends in pairs.items()}
+            dropped["without a link to a kept product"] = len(ids) - int(linked.sum())
+            kept = np.flatnonzero(linked).tolist()
+            ids, texts, labels = ([column[row] for row in kept] for column in (ids, texts, labels))
+        reasons = ", ".join(f"{number:,} {reason}" for reason, number in (+dropped).most_common())
+        if not ids:
+            raise UserError(f"{path} has no usable product: {reasons}. Choose another file.")
+        if reasons:
+            notes.insert(0, f"Dropped {dropped.total():,} of {records:,} records: {reasons}.")
+        return Corpus(
+            ids=ids,
+            texts=texts,
+            labels=labels,
+            links={name: Relation.of_links(ids, *ends) for name, ends in pairs.items() if ends.size},
+            synthetic=ids[0].startswith(SYNTHETIC_PREFIX),
+            notes=notes,
+        )
+
+    def _relations(self) -> list[str]:
+        names = [self.relation] if isinstance(self.relation, str) else self.relation
+        for name in names:
+            if name not in RELATIONS:
+                raise UserError(
+                    f"dataset.relation={name} is not allowed: choose from {', '.join(RELATIONS)}."
+                )
+        return list(dict.fromkeys(names))
+
+    def _scan(
+        self, path: Path, dropped: Counter[str]
+    ) -> tuple[dict[str, str], list[tuple[CategoryPath, ...]], dict[str, np.ndarray], list[str]]:
+        """The usable products' titles by ASIN, their categories, their links by relation, and notes."""
+        titles: dict[str, str] = {}
+        categories = []
+        relations = [ListedLinks(name) for name in self._relations()]
+        for record in read_records(path):
+            asin = record.asin or record.parent_asin or ""
+            if asin in titles:
+                dropped["repeating an earlier product"] += 1
+            elif not record.title:
+                dropped["without a title"] += 1
+            elif not (title := clean_title(record.title)):
+                dropped["with a junk title"] += 1
+            elif not (paths := category_paths(record)):
+                dropped["without a category"] += 1
+            else:
+                titles[asin] = title
+                categories.append(paths)
+                for links in relations:
+                    links.add(record)
+        pairs, notes = {}, []
+        for links in relations:
+            pairs[links.relation] = ends = links.between(list(titles))
+            if not links.targets:
+                notes.append(f"The file has no {links.relation} links.")
+            elif ignored := len(links.targets) - ends.shape[1]:
+                notes.append(
+                    f"Ignored {ignored:,} of {len(links.targets):,} {links.relation} entries, "
+                    "which name no other kept product."
+                )
+        return titles, categories, pairs, notes
+
+    def _labels(self, categories: list[tuple[CategoryPath, ...]]) -> list[str]:
+        """Of a product's several paths, the first under the file's commonest top category counts."""
+        tops = Counter(path[0] for paths in categories for path in paths)
+        top = max(tops, key=tops.__getitem__, default=None)
+        labels = {}
+        for paths in set(categories):
+            path = next((path for path in paths if path[0] == top), paths[0])[: self.depth]
+            labels[paths] = path[-1] if self.label == "leaf" else " > ".join(path)
+        return [labels[paths] for paths in categories]
