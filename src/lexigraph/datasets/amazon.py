@@ -1,15 +1,13 @@
 """Amazon product metadata: titles to classify by category, linked by what shoppers also viewed."""
 
-from array import array
-from collections import Counter, defaultdict
-from itertools import count
+from collections import Counter
 from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
 import numpy as np
 
-from lexigraph.corpus import Corpus, Relation, positions
+from lexigraph.corpus import Corpus, Relation
 from lexigraph.datasets.amazon_cleaning import CategoryPath, category_paths, clean_title
 from lexigraph.datasets.amazon_file import Record, read_records
 from lexigraph.datasets.base import Dataset
@@ -22,25 +20,32 @@ RELATIONS = ("also_viewed", "also_bought", "bought_together", "buy_after_viewing
 
 
 class ListedLinks:
-    """One relation's lists, held as numbers: ten million ASINs as strings would take 700 MB."""
+    """One relation's lists, each joined into one string: ten million separate ones would take 700 MB."""
 
     def __init__(self, relation: str) -> None:
         self.relation = relation
-        self.numbers: dict[str, int] = defaultdict(count().__next__)
-        self.targets, self.lengths = array("i"), array("i")
+        self.lists: list[bytes | None] = []
+        self.entries = 0
 
     def add(self, record: Record) -> None:
         in_2018 = {"also_viewed": record.also_view, "also_bought": record.also_buy}
         listed = (record.related or in_2018).get(self.relation) or []
-        self.targets.fromlist(list(map(self.numbers.__getitem__, listed)))
-        self.lengths.append(len(listed))
+        self.lists.append("\0".join(listed).encode(errors="replace") or None)
+        self.entries += len(listed)
 
     def between(self, ids: list[str]) -> np.ndarray:
         """The (source, target) rows of the entries that name another of `ids`, the products added."""
-        rows = np.arange(len(ids), dtype=np.int32)
-        row_of = np.full(len(self.numbers) + 1, -1, np.int32)  # the spare place takes ids nobody lists
-        row_of[positions(ids, self.numbers)] = rows
-        source, target = np.repeat(rows, self.lengths), row_of[np.asarray(self.targets)]
+        import pyarrow as pa
+        import pyarrow.compute as pc
+
+        # Arrow looks names up faster than a dict. Its own pool would keep the freed memory.
+        pool = pa.system_memory_pool()
+        lists = pc.split_pattern(
+            pa.array(self.lists, pa.large_binary(), memory_pool=pool), "\0", memory_pool=pool
+        )
+        known = pa.array([asin.encode(errors="replace") for asin in ids], pa.large_binary())
+        target = pc.index_in(lists.flatten(), known, memory_pool=pool).fill_null(-1).to_numpy()
+        source = np.repeat(np.arange(len(ids), dtype=np.int32), np.diff(lists.offsets))
         inside = (target >= 0) & (target != source)
         return np.stack([source[inside], target[inside]])
 
@@ -128,11 +133,11 @@ class Amazon(Dataset, kind="dataset/amazon"):
         pairs, notes = {}, []
         for links in relations:
             pairs[links.relation] = ends = links.between(list(titles))
-            if not links.targets:
+            if not links.entries:
                 notes.append(f"The file has no {links.relation} links.")
-            elif ignored := len(links.targets) - ends.shape[1]:
+            elif ignored := links.entries - ends.shape[1]:
                 notes.append(
-                    f"Ignored {ignored:,} of {len(links.targets):,} {links.relation} entries, "
+                    f"Ignored {ignored:,} of {links.entries:,} {links.relation} entries, "
                     "which name no other kept product."
                 )
         return titles, categories, pairs, notes
