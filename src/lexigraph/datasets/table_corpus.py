@@ -1,5 +1,6 @@
 """A table of labelled rows, with its edges and interactions, checked and made into a corpus."""
 
+import unicodedata
 from collections import defaultdict
 
 import numpy as np
@@ -8,7 +9,7 @@ from lexigraph.corpus import Corpus
 from lexigraph.datasets.table_columns import Columns, joined_texts, mend_for
 from lexigraph.datasets.table_pairs import Edges, Pairs, named_edges, read_edges, read_interactions
 from lexigraph.errors import UserError
-from lexigraph.tables.reader import Block, Reader, folded, quoted
+from lexigraph.tables.reader import Block, Reader, folded, listed, quoted
 from lexigraph.tables.reading import Source, open_table
 
 _SPLITS = {
@@ -73,11 +74,11 @@ def _read_nodes(table: Reader, columns: Columns, needs_ids: bool) -> Corpus:
     corpus = Corpus(
         ids=_unique_ids(table, rows, cells[row_id]) if row_id else list(map(str, range(1, len(rows) + 1))),
         texts=joined_texts(Block(rows, cells), text_columns),
-        labels=_labels(table, cells[label], columns.label_separator),
         label_separator=columns.label_separator,
         groups=cells[group] if group else None,
         notes=list(table.notes),
     )
+    _set_labels(corpus, table, cells[label])
     if split:
         _set_splits(corpus, table, rows, cells[split])
     if not any(corpus.texts):
@@ -98,8 +99,9 @@ def _unique_ids(table: Reader, rows: list[int], ids: list[str]) -> list[str]:
     return ids
 
 
-def _labels(table: Reader, cells: list[str], separator: str | None) -> list[str]:
-    """The cells, less the spaces and empty pieces round a separator. There must be two classes."""
+def _set_labels(corpus: Corpus, table: Reader, cells: list[str]) -> None:
+    """Drops the spaces and empty pieces round a separator. There must be two classes."""
+    separator = corpus.label_separator
     pieces = {
         cell: list(filter(None, map(str.strip, cell.split(separator) if separator else [cell])))
         for cell in set(cells)
@@ -109,7 +111,17 @@ def _labels(table: Reader, cells: list[str], separator: str | None) -> list[str]
         found = f"a single class, {quoted(classes.pop())}" if classes else "no labels"
         raise UserError(f"{table.name} has {found}. Label rows of at least two classes.")
     tidy = {cell: (separator or "").join(labels) for cell, labels in pieces.items()}
-    return [tidy[cell] for cell in cells]
+    corpus.labels = [tidy[cell] for cell in cells]
+    if alike := _look_alikes(classes):
+        corpus.notes.append(f"{table.name}: labels {listed(alike)} look alike, but are separate classes.")
+
+
+def _look_alikes(classes: set[str]) -> list[str]:
+    """Labels that differ from another only in letter case, width, spacing or a final full stop."""
+    spellings = defaultdict(list)
+    for name in sorted(classes):
+        spellings["".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")].append(name)
+    return [name for names in spellings.values() if len(names) > 1 for name in names]
 
 
 def _set_splits(corpus: Corpus, table: Reader, rows: list[int], cells: list[str]) -> None:

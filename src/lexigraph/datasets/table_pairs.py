@@ -1,6 +1,5 @@
 """Edges and interactions: tables of weighted pairs of names, read into arrays of numbers."""
 
-import math
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -14,12 +13,11 @@ from scipy.sparse import csr_array
 from lexigraph.corpus import Relation
 from lexigraph.datasets.table_columns import Columns
 from lexigraph.errors import UserError
-from lexigraph.tables.reader import Block, Reader, quoted
+from lexigraph.tables.reader import Reader, quoted
 from lexigraph.tables.reading import Source, open_table
+from lexigraph.tables.weights import Weights
 
 Edges: TypeAlias = "Source | Mapping[str, Source] | None"
-
-MAX_WEIGHT = 1e30  # sums of weights must fit float32
 
 
 @dataclass
@@ -94,7 +92,7 @@ def _numbering(known: Iterable[str]) -> dict[str, int]:
 def _read_pairs(
     table: Reader, left: str, right: str, weight: str | None, ids: dict[str, int], targets: dict[str, int]
 ) -> Pairs:
-    lefts, rights, weights = array("i"), array("i"), array("f")
+    lefts, rights, weights = array("i"), array("i"), Weights(table)
     first_row = 0
     for block in table.blocks(filter(None, [left, right, weight])):
         first_row = first_row or block.rows[0]
@@ -106,26 +104,9 @@ def _read_pairs(
                 )
             numbers.fromlist(list(map(numbering.__getitem__, names)))
         if weight:
-            weights.fromlist(_weights(table, block, weight))
+            weights.extend(block, weight)
     if not lefts:
         raise UserError(f"{table.name} has no rows. Add some, or leave the table out.")
-    weighted = np.asarray(weights) if weights.count(1) < len(weights) else None
-    return Pairs(table, first_row, np.asarray(lefts), np.asarray(rights), weighted, list(ids), list(targets))
-
-
-def _weights(table: Reader, block: Block, column: str) -> list[float]:
-    cells = block.cells[column]
-    values = {cell: _number(cell) for cell in dict.fromkeys(cells)}
-    for cell, value in values.items():
-        if not 0 <= value <= MAX_WEIGHT:
-            cause = "is negative" if value < 0 else "is too large" if value > 0 else "is not a number"
-            mend = "Write a number of 0 or more, such as 1200 or 0.5"
-            raise table.error(block.rows[cells.index(cell)], f"{column} {quoted(cell)} {cause}. {mend}.")
-    return list(map(values.__getitem__, cells))
-
-
-def _number(cell: str) -> float:
-    try:
-        return float(cell)
-    except ValueError:
-        return math.nan
+    return Pairs(
+        table, first_row, np.asarray(lefts), np.asarray(rights), weights.finish(), list(ids), list(targets)
+    )

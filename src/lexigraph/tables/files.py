@@ -60,7 +60,8 @@ def encoding_of(path: Path) -> str:
     with open_bytes(path) as file:
         sample = file.read(_SAMPLE_BYTES)
     if len(sample) == _SAMPLE_BYTES:  # end at a line break and an even length, so no character is cut
-        sample = sample[: (max(sample.rfind(b"\n"), sample.rfind(b"\r")) + 1) // 2 * 2]
+        end = next((end for end in map(sample.rfind, [b"\n\0", b"\n", b"\r"]) if end > 0), len(sample))
+        sample = sample[: (end + 1) // 2 * 2]
     # Not `best()`, which can prefer cp1252 for short, valid UTF-8.
     matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
     match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)

@@ -26,6 +26,8 @@ class JsonLinesReader(Reader):
         keys: dict[str, Any] = {}
         for _, record in self._records():  # a key such as the label may first appear on any line
             keys |= record
+        if not keys:
+            raise UserError(f"{path} is empty. It needs one JSON object a line.")
         self.header = list(keys)
 
     def _records(self) -> Iterator[tuple[int, dict[str, Any]]]:

@@ -51,6 +51,15 @@ def _load(path: Path, sheet: str | None) -> dict[str, list[list[Any]]]:
             names = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
         elif not (names := [name for name in book.sheet_names if name.casefold() == sheet.casefold()]):
             raise UserError(f"{path} has no sheet {sheet!r}. Its sheets: {listed(book.sheet_names)}.")
-        return {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+        return {name: _cells(book.get_sheet_by_name(name, load_merged_cells=True)) for name in names}
     except CalamineError as error:
         raise UserError(f"{path} is not a readable workbook ({error}). Save it again as xlsx.") from None
+
+
+def _cells(sheet: Any) -> list[list[Any]]:
+    """The sheet's rows. A cell merged over several rows, as labels often are, is repeated in each."""
+    rows = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    return rows

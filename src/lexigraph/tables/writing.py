@@ -39,13 +39,16 @@ class TableWriter:
 
     def __enter__(self) -> Self:
         self._open = ExitStack()
-        if self._path:
-            self._file = self._open.enter_context(_appearing_whole(self._path))
-            if self._gzipped:
-                self._file = self._open.enter_context(gzip.GzipFile("", "wb", 3, self._file, mtime=0))
+        self._file = (
+            self._open.enter_context(_appearing_whole(self._path)) if self._path else sys.stdout.buffer
+        )
+        if self._gzipped:
+            self._file = self._open.enter_context(gzip.GzipFile("", "wb", 3, self._file, mtime=0))
         return self
 
     def __exit__(self, *error: Any) -> None:
+        if self._format == "parquet" and not self._started:
+            self._write_parquet({})  # an empty file would not be Parquet
         self._open.__exit__(*error)
 
     def write(self, columns: Batch) -> None:
@@ -55,11 +58,9 @@ class TableWriter:
             self._file.write(_json_lines(columns))
         else:
             text = _delimited(columns, "," if self._format == "csv" else "\t", header=not self._started)
-            if self._path:
-                self._file.write(text.encode())
-            else:
-                sys.stdout.write(text)
-                sys.stdout.flush()
+            self._file.write(text.encode())
+        if self._path is None:
+            self._file.flush()
         self._started = True
 
     def _write_parquet(self, columns: Batch) -> None:
