@@ -1,7 +1,7 @@
 """What a dataset becomes: ids, texts, labels and the relations between rows."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import repeat
 from typing import Self
 
@@ -18,6 +18,15 @@ def numbered(names: Sequence[str]) -> dict[str, int]:
 def positions(names: Sequence[str], index: dict[str, int]) -> np.ndarray:
     """Each name's number in `index`, or -1."""
     return np.fromiter(map(index.get, names, repeat(-1)), np.int32, len(names))
+
+
+def split_labels(cell: str, separator: str | None) -> list[str]:
+    labels = [cell] if separator is None else [label.strip() for label in cell.split(separator)]
+    return [label for label in labels if label]
+
+
+def classes_of(cells: Iterable[str], separator: str | None) -> list[str]:
+    return sorted({label for cell in set(cells) for label in split_labels(cell, separator)})
 
 
 def move_columns(matrix: csr_array, places: np.ndarray, width: int) -> csr_array:

@@ -9,7 +9,7 @@ import dataclasses
 import importlib
 import pkgutil
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Literal, dataclass_transform, get_type_hints
+from typing import Annotated, Any, ClassVar, Literal, Self, dataclass_transform, get_type_hints
 
 import msgspec
 
@@ -49,6 +49,7 @@ def fitted(*, init: Literal[False] = False) -> Any:
 @dataclass_transform(eq_default=False, kw_only_default=True, field_specifiers=(fitted, dataclasses.field))
 class Part:
     kind: ClassVar[str]
+    version: ClassVar[int] = 1  # raise it when a change makes cached results stale
     __dataclass_fields__: ClassVar[dict[str, dataclasses.Field[Any]]]
 
     def __init_subclass__(cls, kind: str | None = None) -> None:
@@ -60,6 +61,13 @@ class Part:
 
     def settings(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(self) if field.init}
+
+    def unfitted(self) -> Self:
+        """A part with the same settings that has learned nothing."""
+        settings = self.settings().items()
+        return type(self)(
+            **{name: value.unfitted() if isinstance(value, Part) else value for name, value in settings}
+        )
 
     def state(self) -> dict[str, Any]:
         """What has been learned so far."""

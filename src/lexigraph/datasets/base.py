@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from lexigraph.corpus import Corpus
+from lexigraph.datasets.table_columns import Columns
 from lexigraph.parts import Part
 
 
@@ -16,3 +17,7 @@ class Dataset(Part):
 
     def read(self) -> Corpus:
         raise NotImplementedError
+
+    def columns(self) -> Columns:
+        """Where a model trained on this dataset looks for text and ids in a table of new rows."""
+        return Columns()

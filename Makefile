@@ -1,0 +1,26 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test test-quick lint install
+
+run: install  ## Train on the built-in demo catalogue; pass more as ARGS="model=swem"
+	$(BIN)/python -m src.run $(ARGS)
+
+test: lint  ## Lint, type-check and run every test
+	$(BIN)/pytest
+
+test-quick: install  ## The tests that start no process, in under a minute
+	$(BIN)/pytest -m "not slow"
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/lint-imports
+	$(BIN)/mypy
+
+install: .venv/.installed
+
+.venv/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@

@@ -1,0 +1,39 @@
+"""The circumstances of a fit: things that matter while it runs and are not part of the model."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from lexigraph.storage.cache import Cache
+from lexigraph.task import Task
+
+Epoch = dict[str, float]  # epoch, seconds, train/loss, val/loss
+
+
+@dataclass(frozen=True)
+class Supervision:
+    """The labels that a learner may see."""
+
+    task: Task
+    targets: np.ndarray  # for every row; empty outside `train` and `val`
+    train: np.ndarray
+    val: np.ndarray  # none when refitting
+
+
+@dataclass(frozen=True)
+class Runtime:
+    seed: int = 0
+    trainer: dict[str, Any] = field(default_factory=dict)  # arguments of Lightning's Trainer
+    cache: Cache = field(default_factory=Cache)
+    on_epoch: Callable[[Epoch], None] = lambda epoch: None
+    seconds: dict[str, float] = field(default_factory=dict)
+
+    @contextmanager
+    def timed(self, stage: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self.seconds[stage] = self.seconds.get(stage, 0) + time.perf_counter() - start

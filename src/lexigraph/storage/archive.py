@@ -1,0 +1,100 @@
+"""A tree of parts, arrays and plain values as two files: JSON and safetensors. Nothing is pickled."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+import safetensors.numpy
+import xxhash
+from scipy.sparse import csr_array
+
+from lexigraph.parts import Part, part_class
+
+TREE, ARRAYS = "parts.json", "arrays.safetensors"
+
+
+def _pack(value: Any, arrays: dict[str, np.ndarray]) -> Any:
+    """`value` as JSON, its arrays moved to `arrays`. Every JSON object is tagged with what it holds."""
+    match value:
+        case Part():
+            settings, state = _pack(value.settings(), arrays), _pack(value.state(), arrays)
+            return {"kind": value.kind, "settings": settings["map"], "state": state["map"]}
+        case np.ndarray():
+            name = str(len(arrays))
+            arrays[name] = np.ascontiguousarray(value)
+            return {"array": name}
+        case csr_array():
+            pieces = _pack([value.data, value.indices, value.indptr], arrays)
+            return {"csr": pieces, "shape": [int(size) for size in value.shape]}
+        case dict():
+            return {"map": {key: _pack(item, arrays) for key, item in value.items()}}
+        case [str(), *_]:
+            return {"texts": value}
+        case list() | tuple():
+            return [_pack(item, arrays) for item in value]
+    return value
+
+
+def _unpack(tree: Any, arrays: dict[str, np.ndarray]) -> Any:
+    match tree:
+        case {"kind": kind, "settings": settings, "state": state}:
+            part = part_class(kind)(**_unpack({"map": settings}, arrays))
+            part.restore(_unpack({"map": state}, arrays))
+            return part
+        case {"array": name}:
+            return arrays[name]
+        case {"csr": pieces, "shape": shape}:
+            matrix = csr_array(tuple(_unpack(pieces, arrays)), shape=tuple(shape))
+            matrix.check_format()  # SciPy's kernels trust the indices
+            return matrix
+        case {"map": items}:
+            return {key: _unpack(item, arrays) for key, item in items.items()}
+        case {"texts": texts}:
+            return texts
+        case list():
+            return [_unpack(item, arrays) for item in tree]
+    return tree
+
+
+def fingerprint(value: Any) -> str:
+    """A hash of everything that `write` would store."""
+    arrays: dict[str, np.ndarray] = {}
+    digest = xxhash.xxh3_128(msgspec.json.encode(_pack(value, arrays)))
+    for array in arrays.values():
+        digest.update(f"{array.dtype}{array.shape}".encode())
+        digest.update(array.reshape(-1).view(np.uint8).data)
+    return digest.hexdigest()
+
+
+def write(folder: Path, value: Any) -> None:
+    arrays: dict[str, np.ndarray] = {}
+    (folder / TREE).write_bytes(msgspec.json.encode(_pack(value, arrays)))
+    safetensors.numpy.save_file(arrays, folder / ARRAYS)
+    shutil.copymode(folder / TREE, folder / ARRAYS)  # safetensors ignores the umask
+
+
+def read(folder: Path) -> Any:
+    # Only safetensors' torch reader maps the file instead of copying it.
+    from safetensors.torch import load_file
+
+    arrays = {name: tensor.numpy() for name, tensor in load_file(folder / ARRAYS).items()}
+    return _unpack(msgspec.json.decode((folder / TREE).read_bytes()), arrays)
+
+
+@contextmanager
+def replacing(folder: Path) -> Iterator[Path]:
+    """An empty folder that takes the place of `folder` once the block has succeeded."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".partial-") as scratch:
+        fresh = Path(scratch, "new")
+        fresh.mkdir()
+        yield fresh
+        if os.path.lexists(folder):
+            folder.rename(Path(scratch, "old"))
+        fresh.rename(folder)

@@ -1,0 +1,57 @@
+"""The stage cache: a result is computed once for each content, settings and version."""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import xxhash
+from filelock import FileLock
+from safetensors import SafetensorError
+
+from lexigraph.console import log
+from lexigraph.parts import Part
+from lexigraph.storage import archive
+
+Result = TypeVar("Result")
+
+
+def file_fingerprint(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
+
+
+@dataclass(frozen=True)
+class Cache:
+    folder: Path | None = None  # None keeps nothing
+
+    def fit(self, part: Part, content: Any, fit: Callable[[], Result]) -> Result:
+        """The result of `fit`, which fits `part` to `content`. A stored result restores `part` as well."""
+        if self.folder is None:
+            return fit()
+        key = archive.fingerprint([part, part.version, content])
+        entry = self.folder / f"{part.kind.replace('/', '-')}-{key}"
+        self.folder.mkdir(parents=True, exist_ok=True)
+        # Jobs that need the same entry wait here for the first of them.
+        with FileLock(entry.with_suffix(".lock")):
+            if stored := _read(entry):
+                vars(part).update(vars(stored["part"]))
+                return stored["result"]
+            result = fit()
+            stored = {"part": part, "result": result}
+            with archive.replacing(entry) as fresh:
+                archive.write(fresh, stored | {"checksum": archive.fingerprint(stored)})
+            return result
+
+
+def _read(entry: Path) -> dict[str, Any] | None:
+    if not entry.exists():
+        return None
+    with suppress(OSError, ValueError, LookupError, TypeError, SafetensorError):
+        stored = archive.read(entry)
+        if stored.pop("checksum") == archive.fingerprint(stored):
+            return stored
+    log.warning("Rebuilding the damaged cache entry %s", entry)
+    return None

@@ -1,0 +1,18 @@
+"""What every tokeniser provides."""
+
+from collections.abc import Sequence
+
+from lexigraph.console import progress
+from lexigraph.parts import Part
+from lexigraph.text.tokens import Tokens
+
+
+class Tokenizer(Part):
+    def split(self, text: str) -> list[str]:
+        raise NotImplementedError
+
+    def fit(self, texts: Sequence[str]) -> Tokens:
+        return Tokens.of(map(self.split, progress(texts, "Tokenising", unit=" texts")))
+
+    def transform(self, texts: Sequence[str]) -> Tokens:
+        return Tokens.of(map(self.split, texts))

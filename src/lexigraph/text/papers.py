@@ -1,0 +1,39 @@
+"""The preprocessing of TextGCN (Yao et al. 2019), which the hybrid paper inherits. English only."""
+
+import string
+from collections.abc import Sequence
+
+from lexigraph.parts import Count, fitted
+from lexigraph.text.base import Tokenizer
+from lexigraph.text.tokens import Tokens, Vocabulary
+
+_KEPT = (string.ascii_letters + string.digits + "(),!?'`").encode()
+_BLANK_THE_REST = bytes(byte if byte in _KEPT else ord(" ") for byte in range(256))
+_SPACED = {ending: f" {ending}" for ending in ("'s", "'ve", "n't", "'re", "'d", "'ll")}
+_SPACED |= {mark: f" {mark} " for mark in ",!()?"}
+
+
+class PapersWords(Tokenizer, kind="text/papers"):
+    min_count: Count
+    drop_stop_words: bool
+
+    vocabulary: Vocabulary = fitted()
+
+    def split(self, text: str) -> list[str]:
+        # Any character outside ASCII becomes bytes that are all blanked.
+        text = text.encode(errors="surrogatepass").translate(_BLANK_THE_REST).decode()
+        for old, new in _SPACED.items():
+            text = text.replace(old, new)
+        return text.lower().split()
+
+    def fit(self, texts: Sequence[str]) -> Tokens:
+        from bm25s.stopwords import STOPWORDS_EN_PLUS  # NLTK's 179 words, with nothing to download
+
+        tokens = super().fit(texts)
+        dropped = set(STOPWORDS_EN_PLUS if self.drop_stop_words else ())
+        frequent = tokens.commonest(self.min_count).words
+        self.vocabulary = Vocabulary(words=[word for word in frequent if word not in dropped])
+        return tokens.within(self.vocabulary)
+
+    def transform(self, texts: Sequence[str]) -> Tokens:
+        return super().transform(texts).within(self.vocabulary)

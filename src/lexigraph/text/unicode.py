@@ -1,0 +1,33 @@
+"""The default tokeniser, for any language."""
+
+import unicodedata
+from itertools import pairwise
+
+import regex
+
+from lexigraph.text.base import Tokenizer
+
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
+_UNSPACED_RUN = regex.compile(rf"((?:[{_UNSPACED}&&[\p{{L}}\p{{N}}]]\p{{M}}*)+)", regex.VERSION1)
+_WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*|[\p{So}\p{Sc}!?]")
+_CHARACTER = regex.compile(r".\p{M}*")
+
+
+class UnicodeWords(Tokenizer, kind="text/unicode"):
+    """Case-folded runs of letters and digits, and emoji, currency signs, `!` and `?`.
+
+    A script written without spaces gives its characters and each pair of neighbouring characters.
+    """
+
+    def split(self, text: str) -> list[str]:
+        if text.isascii():
+            return _WORD.findall(text.lower())
+        words: list[str] = []
+        text = unicodedata.normalize("NFKC", text.replace("™", " ")).casefold()  # NFKC would glue on "TM"
+        for place, piece in enumerate(_UNSPACED_RUN.split(text)):
+            if place % 2:
+                characters = _CHARACTER.findall(piece)
+                words += [*characters, *map("".join, pairwise(characters))]
+            else:
+                words += _WORD.findall(piece)
+        return words
