@@ -1,0 +1,88 @@
+"""FastText vectors (Bojanowski et al. 2017) trained on the corpus itself."""
+
+import os
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+
+from lexigraph.console import progress
+from lexigraph.features.base import WordVectors
+from lexigraph.parts import Count, Positive, Seed, Share, fitted
+from lexigraph.stages import Documents
+from lexigraph.storage.cache import Cache
+from lexigraph.text.tokens import Tokens, Vocabulary
+
+# `passes=auto` reads about this many words in all, within the bounds below.
+WORDS_TO_READ = 4_000_000
+FEWEST_PASSES, MOST_PASSES = 2, 30
+BUCKETS_PER_WORD, MOST_BUCKETS = 8, 200_000
+
+
+class FastText(WordVectors, kind="features/fasttext"):
+    dimensions: Count
+    passes: Count | Literal["auto"]
+    skip_gram: bool
+    window: Count
+    negatives: Count
+    learning_rate: Positive
+    subsample: Share
+    min_count: Count
+    shortest_ngram: Count
+    longest_ngram: Count
+    seed: Seed
+    deterministic: bool
+
+    vocabulary: Vocabulary = fitted()
+    word_vectors: np.ndarray = fitted()
+    ngram_vectors: np.ndarray = fitted()
+
+    def learn(self, documents: Documents, cache: Cache) -> None:
+        from gensim.models import FastText as Gensim
+
+        tokens = documents.tokens
+        frequent = tokens.commonest(self.min_count)
+        model = Gensim(
+            vector_size=self.dimensions,
+            sg=int(self.skip_gram),
+            window=self.window,
+            negative=self.negatives,
+            alpha=self.learning_rate,
+            sample=self.subsample,
+            min_count=self.min_count,
+            min_n=self.shortest_ngram,
+            max_n=self.longest_ngram,
+            bucket=min(BUCKETS_PER_WORD * len(frequent), MOST_BUCKETS),
+            seed=self.seed,
+            workers=1 if self.deterministic else os.cpu_count(),
+        )
+        model.build_vocab_from_freq(dict(zip(tokens.words, tokens.frequencies().tolist(), strict=True)))
+        passes = self._passes(tokens)
+        # All passes go in as one epoch: files are often sorted by label, and gensim does not shuffle.
+        texts, random = tokens.lists(), np.random.default_rng(self.seed)
+        shuffled = (texts[row] for _ in range(passes) for row in random.permutation(len(texts)).tolist())
+        total = passes * len(texts)
+        model.train(
+            progress(shuffled, "FastText", total=total, unit=" texts"), total_examples=total, epochs=1
+        )
+        self.vocabulary = Vocabulary(words=list(model.wv.index_to_key))
+        self.word_vectors, self.ngram_vectors = model.wv.vectors, model.wv.vectors_ngrams
+
+    def _passes(self, tokens: Tokens) -> int:
+        if self.passes != "auto":
+            return self.passes
+        return int(np.clip(round(WORDS_TO_READ / len(tokens.ids)), FEWEST_PASSES, MOST_PASSES))
+
+    def vectors(self, words: Sequence[str]) -> np.ndarray:
+        """A word outside the vocabulary is the mean of its character n-grams, as in gensim."""
+        places = self.vocabulary.find(words)
+        vectors = self.word_vectors[places]
+        unseen = np.flatnonzero(places < 0)
+        if len(unseen):
+            from gensim.models.fasttext import ft_ngram_hashes
+
+            sizes = self.shortest_ngram, self.longest_ngram, len(self.ngram_vectors)
+            for row in unseen.tolist():
+                buckets = ft_ngram_hashes(words[row], *sizes)
+                vectors[row] = self.ngram_vectors[buckets].sum(0) / max(len(buckets), 1)
+        return vectors

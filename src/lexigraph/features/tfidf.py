@@ -1,0 +1,39 @@
+"""TF-IDF as scikit-learn defines it: smoothed idf, rows of unit length."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from lexigraph.console import log
+from lexigraph.features.base import Features
+from lexigraph.parts import Count, fitted
+from lexigraph.stages import Documents
+from lexigraph.storage.cache import Cache
+from lexigraph.text.tokens import Vocabulary
+
+
+class TfIdf(Features, kind="features/tfidf"):
+    min_count: Count
+    max_words: Count
+    sublinear: bool
+
+    vocabulary: Vocabulary = fitted()
+    idf: np.ndarray = fitted()
+
+    def reads(self, documents: Documents) -> None:
+        return None
+
+    def learn(self, documents: Documents, cache: Cache) -> None:
+        self.vocabulary = documents.tokens.commonest(self.min_count, self.max_words)
+        if len(self.vocabulary) == self.max_words:
+            log.info("Cap: TF-IDF keeps the %s commonest words (features.max_words).", f"{self.max_words:,}")
+        counts = documents.tokens.within(self.vocabulary).counts()
+        holders = np.bincount(counts.indices, minlength=counts.shape[1])
+        self.idf = (np.log((1 + counts.shape[0]) / (1 + holders)) + 1).astype(np.float32)
+
+    def transform(self, documents: Documents) -> csr_array:
+        weights = documents.tokens.within(self.vocabulary).counts()
+        if self.sublinear:
+            weights.data = 1 + np.log(weights.data)
+        weights.data *= self.idf[weights.indices]
+        weights.data /= np.repeat(np.sqrt(weights.power(2).sum(1)), np.diff(weights.indptr))
+        return weights

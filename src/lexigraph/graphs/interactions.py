@@ -1,0 +1,87 @@
+"""Rows joined by the items they have in common: the ST-GCN paper's query graph."""
+
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, Literal
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from lexigraph.console import progress
+from lexigraph.corpus import Corpus, numbered
+from lexigraph.errors import UserError
+from lexigraph.graphs.base import Adjacency, RowGraph
+from lexigraph.graphs.pruning import strongest
+from lexigraph.parts import Count, fitted
+from lexigraph.stages import Documents
+from lexigraph.storage.cache import Cache
+
+PAIRS_PER_BLOCK = 4_000_000
+
+
+class Interactions(RowGraph, kind="graph/interactions"):
+    """A_ij counts the distinct items that rows i and j share, within two bounds.
+
+    An item leads only to the `rows_per_item` rows that have it most often, and a row picks its
+    `neighbours` heaviest links. A link stays if either end picks it. With `weighting=discounted`,
+    an item that n rows share counts 1 / (n - 1).
+    """
+
+    weighting: Literal["count", "discounted"]
+    rows_per_item: Count
+    neighbours: Count
+
+    items: list[str] = fitted()
+    holders: csr_array = fitted()  # items × stored rows: what sharing the item adds to a link
+
+    @cached_property
+    def _items(self) -> dict[str, int]:
+        return numbered(self.items)
+
+    def reads(self, documents: Documents) -> Any:
+        return documents.corpus.interactions
+
+    def connect(self, documents: Documents, cache: Cache) -> csr_array:
+        log = documents.corpus.interactions
+        if log is None:
+            raise UserError(
+                "graph=interactions needs a log of (id, item). Give one with dataset.interactions=."
+            )
+        by_item = csr_array(log.matrix.T)
+        sharers = np.diff(by_item.indptr)
+        worth = 1 / np.maximum(sharers - 1, 1) if self.weighting == "discounted" else np.ones(len(sharers))
+        self.items, self.holders = log.targets, strongest(by_item, self.rows_per_item)
+        self.holders.data = np.repeat(worth.astype(np.float32), np.diff(self.holders.indptr))
+        weights = self._between_stored(documents)
+        if not weights.nnz:
+            raise UserError("No two rows share an item in the interactions. Check the item column.")
+        return weights
+
+    def reconnect(self, documents: Documents, clean: Adjacency) -> csr_array:
+        return self._between_stored(documents)
+
+    def reach(self, documents: Documents) -> csr_array:
+        return self._picks(documents, stored=False)
+
+    def usable_pairs(self, corpus: Corpus) -> int:
+        return corpus.interactions.onto(self._items).nnz if corpus.interactions else 0
+
+    def _between_stored(self, documents: Documents) -> csr_array:
+        picks = self._picks(documents, stored=True)
+        return picks.maximum(picks.T)
+
+    def _picks(self, documents: Documents, stored: bool) -> csr_array:
+        log = documents.corpus.interactions
+        if log is None:
+            return csr_array((len(documents.corpus), self.holders.shape[1]), dtype=np.float32)
+        has = log.onto(self._items).sign()
+        pairs = np.cumsum(has @ np.diff(self.holders.indptr)) // PAIRS_PER_BLOCK
+        cuts = [0, *(np.flatnonzero(np.diff(pairs)) + 1).tolist(), has.shape[0]]
+        blocks = []
+        for start, end in progress(list(pairwise(cuts)), "Joining rows", unit=" blocks"):
+            shared = has[start:end] @ self.holders
+            if stored:
+                shared.data[shared.indices == np.repeat(np.arange(start, end), np.diff(shared.indptr))] = 0
+                shared.eliminate_zeros()
+            blocks.append(strongest(shared, self.neighbours))
+        return vstack(blocks, format="csr")

@@ -1,0 +1,81 @@
+"""TextGCN's graph of documents and words (Yao et al. 2019)."""
+
+import numpy as np
+from scipy.sparse import csr_array, hstack, vstack
+
+from lexigraph.console import progress
+from lexigraph.graphs.base import Adjacency, RowGraph
+from lexigraph.parts import Count, fitted
+from lexigraph.stages import Documents
+from lexigraph.storage.cache import Cache
+from lexigraph.text.tokens import Tokens, Vocabulary
+
+WINDOWS_PER_BLOCK = 500_000
+
+
+class WordDocument(RowGraph, kind="graph/word_document"):
+    """Nodes are the documents, then the words.
+
+    document-word   count × ln(documents / documents with the word)
+    word-word       ln(n_ij · windows / (n_i · n_j)) where that is positive; n counts windows with the words
+    """
+
+    window: Count
+    max_words: Count
+
+    vocabulary: Vocabulary = fitted()
+    idf: np.ndarray = fitted()
+    rows: int = fitted()
+
+    def connect(self, documents: Documents, cache: Cache) -> csr_array:
+        self.vocabulary = documents.tokens.commonest(limit=self.max_words)
+        tokens = documents.tokens.within(self.vocabulary)
+        self.rows = len(tokens)
+        self.idf = np.log(self.rows / np.bincount(tokens.counts().indices)).astype(np.float32)
+        return self._joined(documents, positive_pmi(tokens, self.window))
+
+    def reconnect(self, documents: Documents, clean: Adjacency) -> csr_array:
+        return self._joined(documents, clean.weights()[self.rows :, self.rows :])
+
+    def reach(self, documents: Documents) -> csr_array:
+        weights = documents.tokens.within(self.vocabulary).counts()
+        weights.data *= self.idf[weights.indices]
+        weights.eliminate_zeros()
+        return hstack([csr_array((weights.shape[0], self.rows), dtype=np.float32), weights], format="csr")
+
+    def _joined(self, documents: Documents, between_words: csr_array) -> csr_array:
+        to_words = self.reach(documents)
+        to_documents = csr_array(to_words.T)[self.rows :]
+        return vstack([to_words, hstack([to_documents, between_words], format="csr")], format="csr")
+
+
+def positive_pmi(tokens: Tokens, window: int) -> csr_array:
+    together, windows = _shared_windows(tokens, window)
+    logs = np.log(together.diagonal().astype(np.float64))
+    together.setdiag(0)
+    together.eliminate_zeros()
+    apart = np.repeat(logs, np.diff(together.indptr)) + logs[together.indices]
+    pmi = np.log(together.data * float(windows)) - apart
+    together.data = np.where(pmi > 1e-9, pmi, 0).astype(np.float32)  # an exact 0 can round to 1e-16
+    together.eliminate_zeros()
+    return together
+
+
+def _shared_windows(tokens: Tokens, window: int) -> tuple[csr_array, int]:
+    """WᵀW for the binary window-by-word matrix W, and the number of windows."""
+    lengths = np.diff(tokens.starts)
+    per_document = np.maximum(lengths - window + 1, 1)
+    first_window = np.cumsum(per_document) - per_document
+    starts = np.repeat(tokens.starts[:-1] - first_window, per_document) + np.arange(per_document.sum())
+    sizes = np.repeat(np.minimum(lengths, window), per_document)
+    together = csr_array((len(tokens.words),) * 2, dtype=np.int32)
+    for first in progress(range(0, len(starts), WINDOWS_PER_BLOCK), "Counting word pairs", unit=" blocks"):
+        block = slice(first, first + WINDOWS_PER_BLOCK)
+        ends = np.cumsum(sizes[block], dtype=np.int32)
+        places = np.repeat(starts[block] - ends + sizes[block], sizes[block]) + np.arange(ends[-1])
+        pieces = np.ones(len(places), np.int32), tokens.ids[places], np.insert(ends, 0, 0)
+        by_word = csr_array(csr_array(pieces, shape=(len(ends), len(tokens.words))).T)
+        by_word.sum_duplicates()
+        by_word.data[:] = 1
+        together += by_word @ csr_array(by_word.T)
+    return together, len(starts)

@@ -1,0 +1,71 @@
+"""Learners turn inputs into logits."""
+
+import dataclasses
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from lexigraph.losses import Loss
+from lexigraph.models.base import Network, Sizes
+from lexigraph.ops.head import logit_blocks
+from lexigraph.optimizers import Optimizer
+from lexigraph.parts import Part, fitted
+from lexigraph.runtime import Runtime, Supervision
+from lexigraph.stages import Inputs
+
+
+class Learner(Part):
+    """Logits come in blocks of rows, in order, in float32."""
+
+    def fit(self, inputs: Inputs, supervision: Supervision, runtime: Runtime) -> None:
+        """A second fit, without validation rows, starts afresh and reuses what the first one chose."""
+        raise NotImplementedError
+
+    def logits(self, inputs: Inputs, rows: np.ndarray) -> Iterator[Tensor]:
+        """For rows that were present in training."""
+        raise NotImplementedError
+
+    def new_logits(self, inputs: Inputs) -> Iterator[Tensor]:
+        """For rows that were not."""
+        raise NotImplementedError
+
+
+class NetworkLearner(Learner, kind="learner/network"):
+    network: Network
+    loss: Loss
+    optimizer: Optimizer
+
+    epochs: int = fitted()
+    memory: dict[str, np.ndarray] = fitted()
+
+    def fit(self, inputs: Inputs, supervision: Supervision, runtime: Runtime) -> None:
+        from lexigraph.training.fit import fit_network  # Lightning takes seconds to import
+
+        sizes = Sizes(
+            classes=len(supervision.task.classes),
+            rows=len(inputs),
+            features=0 if inputs.features is None else int(inputs.features.shape[1]),
+            nodes=0 if inputs.graph is None else int(inputs.graph.matrix.shape[1]),
+        )
+        optimizer = self.optimizer
+        if not len(supervision.val):
+            optimizer = dataclasses.replace(optimizer, max_epochs=self.epochs)
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(runtime.seed)
+            self.network.initialize(sizes)
+            self.epochs = fit_network(self.network, self.loss, optimizer, inputs, supervision, runtime)
+        with torch.no_grad():
+            self.memory = {name: rows.cpu().numpy() for name, rows in self.network.remember(inputs).items()}
+
+    @torch.no_grad()
+    def logits(self, inputs: Inputs, rows: np.ndarray) -> Iterator[Tensor]:
+        for hidden in self.network.hidden_rows(inputs, rows):
+            yield from logit_blocks(hidden, self.network.head)
+
+    @torch.no_grad()
+    def new_logits(self, inputs: Inputs) -> Iterator[Tensor]:
+        memory = {name: torch.from_numpy(rows).to(self.network.device) for name, rows in self.memory.items()}
+        for hidden in self.network.new_hidden_rows(inputs, memory):
+            yield from logit_blocks(hidden, self.network.head)

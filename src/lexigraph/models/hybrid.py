@@ -1,0 +1,55 @@
+"""Singh et al., A Hybrid Classification Approach using Topic Modeling and Graph Convolution Networks."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from lexigraph.models.base import Batcher, Memory, Sizes
+from lexigraph.models.sgc import Sgc
+from lexigraph.parts import Dropout, Natural
+from lexigraph.stages import Inputs
+
+
+class Hybrid(Sgc, kind="model/hybrid"):
+    """SGC's scores s (rows × classes) and the topic shares θ (rows × topics) under a head with skips.
+
+    h = s + U · dropout([s, θ])           condensed to the classes, with the skip from the graph branch
+    h ← h + V_k · dropout(ReLU(h))        for each of `depth` layers; the last h is the logits
+
+    U and V start at zero, so that training starts as SGC.
+    """
+
+    depth: Natural
+    dropout: Dropout
+
+    def build(self, sizes: Sizes) -> None:
+        super().build(sizes)
+        self.condense = nn.Parameter(torch.zeros(sizes.classes + sizes.features, sizes.classes))
+        self.layers = nn.Parameter(torch.zeros(self.depth, sizes.classes, sizes.classes))
+
+    def batcher(self, inputs: Inputs) -> Batcher:
+        graph_batch = super().batcher(inputs)
+        return lambda rows: (graph_batch(rows), self._topics(inputs.features[rows]))
+
+    def _topics(self, shares: np.ndarray) -> Tensor:
+        return torch.from_numpy(shares).to(self.device)
+
+    def forward(self, batch: Any) -> Tensor:
+        graph_batch, topics = batch
+        return self._merged(super().forward(graph_batch), topics)
+
+    def new_hidden_rows(self, inputs: Inputs, memory: Memory) -> Iterator[Tensor]:
+        for scores in super().new_hidden_rows(inputs, memory):
+            yield self._merged(scores, self._topics(inputs.features))
+
+    def _merged(self, scores: Tensor, topics: Tensor) -> Tensor:
+        hidden = (
+            scores + F.dropout(torch.cat([scores, topics], 1), self.dropout, self.training) @ self.condense
+        )
+        for layer in self.layers:
+            hidden = hidden + F.dropout(hidden.relu(), self.dropout, self.training) @ layer
+        return hidden

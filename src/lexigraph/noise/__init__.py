@@ -1,0 +1,1 @@
+"""Seeded damage to texts, links or features, for robustness studies."""

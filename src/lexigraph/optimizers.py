@@ -1,0 +1,69 @@
+"""Optimisers, each with the batches and stopping rule that go with it."""
+
+from typing import ClassVar, Literal
+
+import torch
+from torch import nn
+
+from lexigraph.console import log
+from lexigraph.parts import Count, NonNegative, Part, Positive
+
+HISTORY_BYTES = 2**30
+
+
+class Optimizer(Part):
+    lr: Positive
+    weight_decay: NonNegative
+    batch_size: Count | None  # None: every training row at once
+    max_epochs: Count
+    patience: Count | None  # None: no early stop, and the last weights are kept
+    monitor: Literal["loss", "error"]
+
+    # Evaluates the objective many times in a step, so needs float32 and the same dropout each time.
+    searches: ClassVar[bool] = False
+
+    def create(self, network: nn.Module) -> torch.optim.Optimizer:
+        raise NotImplementedError
+
+    def penalty(self, network: nn.Module, rows: int) -> torch.Tensor | float:
+        """The part of the objective that `create`'s optimiser does not apply itself."""
+        return 0.0
+
+    def converged(self, previous_loss: float, loss: float) -> bool:
+        return False
+
+
+class Adam(Optimizer, kind="optimizer/adam"):
+    def create(self, network: nn.Module) -> torch.optim.Optimizer:
+        return torch.optim.Adam(network.parameters(), self.lr, weight_decay=self.weight_decay, fused=True)
+
+
+class Lbfgs(Optimizer, kind="optimizer/lbfgs"):
+    """Minimises the mean loss + ½ (weight_decay + 1 / (c · rows)) ‖weights‖². Biases go free."""
+
+    c: Positive | None
+    iterations: Count
+    history: Count
+    tolerance: NonNegative
+
+    searches: ClassVar[bool] = True
+
+    def create(self, network: nn.Module) -> torch.optim.Optimizer:
+        step_bytes = 2 * sum(parameter.nbytes for parameter in network.parameters())
+        history = min(self.history, max(HISTORY_BYTES // step_bytes, 3))
+        if history < self.history:
+            log.info("Cap: L-BFGS remembers %d steps instead of %d, to save memory.", history, self.history)
+        return torch.optim.LBFGS(
+            network.parameters(),
+            self.lr,
+            self.iterations,
+            history_size=history,
+            line_search_fn="strong_wolfe",
+        )
+
+    def penalty(self, network: nn.Module, rows: int) -> torch.Tensor | float:
+        strength = self.weight_decay + (1 / (self.c * rows) if self.c else 0)
+        return strength / 2 * sum(weight.square().sum() for weight in network.parameters() if weight.ndim > 1)
+
+    def converged(self, previous_loss: float, loss: float) -> bool:
+        return abs(previous_loss - loss) <= self.tolerance * loss
