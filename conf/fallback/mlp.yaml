@@ -1,0 +1,13 @@
+# For new texts that come without links: one hidden layer on the text's own features.
+defaults:
+  - /optimizer@optimizer: adam
+  - _self_
+model:
+  kind: model/feed_forward
+  layers: [256]
+  dropout: 0.3
+optimizer:
+  lr: 3e-3
+  batch_size: 512
+  max_epochs: 30
+  patience: 3

@@ -1,0 +1,10 @@
+# Topic shares from LDA, with the hybrid paper's settings.
+kind: features/lda
+gives: dense
+topics: classes # as many as there are classes, or a number
+max_topics: 100 # bounds `classes`
+max_words: 50000 # the commonest
+passes: 10
+chunk_size: 100 # texts between updates
+learn_prior: false # true is gensim's alpha="auto", which the authors' code uses
+seed: 0 # apart from the run's seed, so that seeds share the topics

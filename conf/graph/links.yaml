@@ -1,0 +1,3 @@
+# The dataset's own edges.
+kind: graph/links
+gives: side

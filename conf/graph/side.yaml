@@ -1,0 +1,5 @@
+# The dataset's links if it has any, else its interactions.
+defaults:
+  - /graph@interactions: interactions
+kind: graph/side
+gives: side

@@ -1,0 +1,2 @@
+kind: loss/cross_entropy
+gives: probabilities

@@ -1,0 +1,3 @@
+kind: loss/focal
+gives: probabilities
+gamma: 2.0 # 0 is cross-entropy

@@ -1,0 +1,3 @@
+# Squared hinge, each class against the rest.
+kind: loss/hinge
+gives: margins

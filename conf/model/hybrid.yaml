@@ -1,0 +1,13 @@
+# @package _global_
+# The hybrid of SGC and LDA topics: python -m src.run model=hybrid dataset=r8
+defaults:
+  - override /graph: word_document_10
+  - override /features: lda
+  - override /optimizer: lbfgs_sgc
+
+model:
+  kind: model/hybrid
+  takes: [{ graph: [words], features: [dense] }]
+  max_weights: 16000000 # beyond this many, only the commonest words get weights
+  depth: 3 # dense layers after the one that condenses
+  dropout: 0.1

@@ -1,0 +1,11 @@
+# @package _global_
+# Logistic regression on TF-IDF: python -m src.run model=tfidf_lr
+defaults:
+  - override /features: tfidf_frequent
+  - override /optimizer: lbfgs
+
+model:
+  kind: model/feed_forward
+  takes: [{ graph: [none], features: [sparse, dense], loss: [probabilities] }]
+  layers: []
+  dropout: 0.0

@@ -1,0 +1,2 @@
+# Case-folded words of any script.
+kind: text/unicode

@@ -1,0 +1,61 @@
+"""Small corpora and short cuts that many tests share."""
+
+import numpy as np
+
+from lexigraph.config import wiring
+from lexigraph.config.compose import compose_settings
+from lexigraph.corpus import Corpus, Relation
+from lexigraph.evaluation import Evaluation
+from lexigraph.splits import split_corpus
+from lexigraph.stages import Documents
+from lexigraph.text.unicode import UnicodeWords
+
+WORDS = {
+    "fruit": ["apple", "pear", "plum", "cherry", "mango", "lemon", "grape", "peach"],
+    "tools": ["hammer", "wrench", "drill", "chisel", "pliers", "saw", "clamp", "rasp"],
+    "birds": ["robin", "heron", "finch", "swift", "crow", "owl", "gull", "wren"],
+}
+FILLER = ["small", "large", "new", "old"]
+
+
+def toy_corpus(rows=240, multi_label=False, seed=0):
+    """Each class has its own words and links. With `multi_label`, a fourth kind of row has two classes."""
+    random = np.random.default_rng(seed)
+    kinds = [[name] for name in WORDS] + [["birds", "fruit"]] * multi_label
+    ids, texts, labels = [f"r{row}" for row in range(rows)], [], []
+    for row in range(rows):
+        names = kinds[row % len(kinds)]
+        words = [word for name in names for word in random.choice(WORDS[name], random.integers(4, 7))]
+        texts.append(" ".join(random.permutation([*words, random.choice(FILLER)])))
+        labels.append("|".join(names))
+    source = np.repeat(np.arange(rows), 3)
+    target = (source + len(kinds) * random.integers(1, rows // len(kinds), len(source))) % rows
+    links = {"links": Relation.of_links(ids, source, target)}
+    return Corpus(
+        ids=ids, texts=texts, labels=labels, links=links, label_separator="|" if multi_label else None
+    )
+
+
+def documents_of(texts, classes=2, **more):
+    corpus = Corpus(ids=[str(row) for row in range(len(texts))], texts=list(texts), **more)
+    return Documents(corpus, UnicodeWords().fit(corpus.texts), classes)
+
+
+def settings_of(*overrides):
+    return compose_settings(["cache_dir=null", *overrides])
+
+
+def fitted(corpus, *overrides):
+    """An Evaluation of these command-line options on `corpus`, after its fit."""
+    settings = settings_of(*overrides)
+    evaluation = Evaluation(
+        wiring.pipeline(settings),
+        corpus,
+        split_corpus(corpus, settings.split.shares, settings.seed),
+        wiring.runtime(settings),
+        wiring.noise(settings),
+        settings.inductive,
+        settings.score_test,
+    )
+    evaluation.fit()
+    return evaluation
