@@ -2,11 +2,11 @@
 kind: features/fasttext
 gives: dense
 dimensions: 128
-passes: auto # up to 30 on a small corpus, down to 2 on a large one
+passes: auto # up to 50 on a small corpus, down to 2 on a large one
 skip_gram: true
 window: 5
 negatives: 5
-learning_rate: 0.05
+learning_rate: 0.1
 subsample: 1e-3
 min_count: 2 # rarer words are made from their character n-grams
 shortest_ngram: 3

@@ -13,9 +13,7 @@ from lexigraph.stages import Documents
 from lexigraph.storage.cache import Cache
 from lexigraph.text.tokens import Tokens, Vocabulary
 
-# `passes=auto` reads about this many words in all, within the bounds below.
-WORDS_TO_READ = 4_000_000
-FEWEST_PASSES, MOST_PASSES = 2, 30
+FEWEST_PASSES, MOST_PASSES = 2, 50
 BUCKETS_PER_WORD, MOST_BUCKETS = 8, 200_000
 
 
@@ -71,7 +69,8 @@ class FastText(WordVectors, kind="features/fasttext"):
     def _passes(self, tokens: Tokens) -> int:
         if self.passes != "auto":
             return self.passes
-        return int(np.clip(round(WORDS_TO_READ / len(tokens.ids)), FEWEST_PASSES, MOST_PASSES))
+        # 40 passes over 10,000 words, and 4 over a million.
+        return int(np.clip(round(4000 / len(tokens.ids) ** 0.5), FEWEST_PASSES, MOST_PASSES))
 
     def vectors(self, words: Sequence[str]) -> np.ndarray:
         """A word outside the vocabulary is the mean of its character n-grams, as in gensim."""
