@@ -48,6 +48,8 @@ class NetworkLearner(Learner, kind="learner/network"):
             rows=len(inputs),
             features=0 if inputs.features is None else int(inputs.features.shape[1]),
             nodes=0 if inputs.graph is None else int(inputs.graph.matrix.shape[1]),
+            length=getattr(inputs.features, "length", 0),
+            dimensions=getattr(inputs.features, "dimensions", 0),
         )
         optimizer = self.optimizer
         if not len(supervision.val):

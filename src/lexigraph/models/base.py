@@ -21,6 +21,8 @@ class Sizes(Part, kind="model/sizes"):
     rows: int
     features: int  # columns, or the size of the vocabulary for sequences
     nodes: int
+    length: int = 0  # of the longest sequence
+    dimensions: int = 0  # of the pre-trained vectors that sequences come with
 
 
 class Network(Part, nn.Module):
