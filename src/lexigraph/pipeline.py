@@ -70,13 +70,13 @@ class Pipeline(Part, kind="pipeline/standard"):
             graph = self.graph and self.graph.fit_cached(documents, runtime.cache)
         with runtime.timed("features"):
             features = self.features and self.features.fit_cached(documents, runtime.cache)
-        return Inputs(documents, noise.on_features(features) if noise else features, graph)
+        return Inputs(documents, noise.on_features(features, corpus.ids) if noise else features, graph)
 
     def noised(self, clean: Inputs, noise: Noise) -> Inputs:
         """The inputs of `fit` with every row noised. Nothing is fitted again."""
         corpus = noise.on_corpus(clean.documents.corpus)
         if corpus is clean.documents.corpus:
-            return dataclasses.replace(clean, features=noise.on_features(clean.features))
+            return dataclasses.replace(clean, features=noise.on_features(clean.features, corpus.ids))
         documents = self._documents(corpus)
         features = self.features and self.features.transform(documents)
         return Inputs(documents, features, self.graph and self.graph.rewire(documents, clean.graph))
@@ -92,7 +92,7 @@ class Pipeline(Part, kind="pipeline/standard"):
             block = corpus.take(np.arange(start, min(start + NEW_ROWS_PER_BLOCK, len(corpus))))
             documents = self._documents(block.without_labels())
             features = self.features and self.features.transform(documents)
-            features = noise.on_features(features) if noise else features
+            features = noise.on_features(features, block.ids) if noise else features
             yield self._answer(Inputs(documents, features, self.graph and self.graph.attach(documents)))
 
     def _documents(self, corpus: Corpus) -> Documents:

@@ -29,13 +29,16 @@ class Noise(Part):
 
     def at(self, level: float) -> Self | None:
         """This noise at one level. Level 0 is no noise at all."""
+        if level and self.levels == [level]:
+            return self
         changes: dict[str, Any] = {self.level_setting: level}
         return dataclasses.replace(self, **changes) if level else None
 
     def on_corpus(self, corpus: Corpus) -> Corpus:
         return corpus
 
-    def on_features(self, features: Any) -> Any:
+    def on_features(self, features: Any, ids: list[str]) -> Any:
+        """The fitted rows come first, then any new ones in blocks."""
         return features
 
     def facts(self, features: Any) -> dict[str, float]:
