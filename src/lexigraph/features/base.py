@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from lexigraph.errors import UserError
 from lexigraph.parts import fitted
 from lexigraph.stages import Documents, Stage
 from lexigraph.storage.cache import Cache
@@ -59,3 +60,9 @@ class WordVectors(Features):
 
     def _scaled(self, pooled: np.ndarray) -> np.ndarray:
         return (pooled - self.mean) / self.spread if self.standardize else pooled
+
+
+def check_mounted(stage: Any, place: str) -> None:
+    """Refuses anything but word vectors at this place in the config."""
+    if not isinstance(stage, WordVectors):
+        raise UserError(f"{place} must be word vectors. Choose features@{place}=fasttext or vectors.")
