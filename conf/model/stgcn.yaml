@@ -7,7 +7,7 @@ defaults:
   - override /fallback: mlp
 
 model:
-  kind: model/stgcn
+  kind: model/gcn
   takes: [{ graph: [side, similar], features: [dense, sparse] }]
   hidden: 128
   dropout: 0.1

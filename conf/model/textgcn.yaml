@@ -5,7 +5,7 @@ defaults:
   - override /optimizer: adam_textgcn
 
 model:
-  kind: model/textgcn
+  kind: model/gcn
   takes: [{ graph: [words, side, similar], features: [none] }]
   hidden: 200
   dropout: 0.5

@@ -83,7 +83,7 @@ class Evaluation:
     def refit(self, predictions: Predictions) -> None:
         """Trains again on every label. Unlabelled rows get the new model's predictions."""
         labelled, unlabelled = self.split.rows("train", "val", "test"), self.split.rows(UNLABELLED)
-        runtime = dataclasses.replace(self.runtime, on_epoch=lambda epoch: None, seconds={})
+        runtime = dataclasses.replace(self.runtime.unreported(), seconds={})
         inputs = self.pipeline.fit(self.corpus, labelled, np.empty(0, int), runtime, self.training_noise)
         if len(unlabelled):
             self._fill(predictions, unlabelled, self.pipeline.probabilities(inputs, unlabelled))

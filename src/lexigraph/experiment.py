@@ -21,7 +21,7 @@ from lexigraph.splits import split_corpus
 from lexigraph.storage.archive import fingerprint
 from lexigraph.storage.cache import file_fingerprint
 from lexigraph.tables.writing import write_table
-from lexigraph.training.fit import device_for
+from lexigraph.training.trainer import device_for
 
 
 class Experiment:

@@ -31,6 +31,14 @@ class Learner(Part):
         """For rows that were not."""
         raise NotImplementedError
 
+    def unlinked_rows(self, inputs: Inputs) -> np.ndarray:
+        """Which of these new rows it answers from their text alone, for want of a usable link."""
+        return np.zeros(len(inputs), bool)
+
+    def unlinked_logits(self, inputs: Inputs, rows: np.ndarray) -> Iterator[Tensor] | None:
+        """What these validation rows would get as new rows without links, if that differs from `logits`."""
+        return None
+
 
 class NetworkLearner(Learner, kind="learner/network"):
     network: Network
@@ -71,3 +79,38 @@ class NetworkLearner(Learner, kind="learner/network"):
         memory = {name: torch.from_numpy(rows).to(self.network.device) for name, rows in self.memory.items()}
         for hidden in self.network.new_hidden_rows(inputs, memory):
             yield from logit_blocks(hidden, self.network.head)
+
+
+class WithFallback(Learner, kind="learner/with_fallback"):
+    """A graph model has never seen a text alone, so a second learner answers for new rows without links."""
+
+    main: Learner
+    fallback: Learner
+
+    def fit(self, inputs: Inputs, supervision: Supervision, runtime: Runtime) -> None:
+        self.main.fit(inputs, supervision, runtime)
+        with runtime.timed("fallback"):
+            self.fallback.fit(_alone(inputs), supervision, runtime.unreported())
+
+    def logits(self, inputs: Inputs, rows: np.ndarray) -> Iterator[Tensor]:
+        return self.main.logits(inputs, rows)
+
+    def new_logits(self, inputs: Inputs) -> Iterator[Tensor]:
+        unlinked = self.unlinked_rows(inputs)
+        if unlinked.all():
+            yield from self.fallback.new_logits(_alone(inputs))
+            return
+        logits = torch.cat(list(self.main.new_logits(inputs)))
+        if unlinked.any():
+            logits[unlinked] = torch.cat(list(self.unlinked_logits(inputs, np.flatnonzero(unlinked))))
+        yield logits
+
+    def unlinked_rows(self, inputs: Inputs) -> np.ndarray:
+        return inputs.graph.unlinked
+
+    def unlinked_logits(self, inputs: Inputs, rows: np.ndarray) -> Iterator[Tensor]:
+        return self.fallback.logits(_alone(inputs), rows)
+
+
+def _alone(inputs: Inputs) -> Inputs:
+    return dataclasses.replace(inputs, graph=None)

@@ -6,7 +6,7 @@ import torch
 from torch import nn
 
 from lexigraph.console import log
-from lexigraph.parts import Count, NonNegative, Part, Positive
+from lexigraph.parts import Count, NonNegative, Part, Positive, Share
 
 HISTORY_BYTES = 2**30
 
@@ -18,16 +18,23 @@ class Optimizer(Part):
     max_epochs: Count
     patience: Count | None  # None: no early stop, and the last weights are kept
     monitor: Literal["loss", "error"]
+    warmup: Share | None = None  # the share of steps over which the rate rises, before it falls to 0
 
     # Evaluates the objective many times in a step, so needs float32 and the same dropout each time.
     searches: ClassVar[bool] = False
+    copies: ClassVar[int] = 4  # of the weights that training adds: gradients, moments, the best so far
 
     def create(self, network: nn.Module) -> torch.optim.Optimizer:
         raise NotImplementedError
 
-    def penalty(self, network: nn.Module, rows: int) -> torch.Tensor | float:
-        """The part of the objective that `create`'s optimiser does not apply itself."""
-        return 0.0
+    def rate(self, step: int, steps: int) -> float:
+        """The share of `lr` at this step, where there is a warm-up."""
+        rising = max((self.warmup or 0) * steps, 1)
+        return min((step + 1) / rising, (steps - step) / max(steps - rising, 1))
+
+    def penalized(self, loss: torch.Tensor, network: nn.Module, rows: int) -> torch.Tensor:
+        """The objective, with whatever `create`'s optimiser does not apply itself."""
+        return loss
 
     def converged(self, previous_loss: float, loss: float) -> bool:
         return False
@@ -47,6 +54,7 @@ class Lbfgs(Optimizer, kind="optimizer/lbfgs"):
     tolerance: NonNegative
 
     searches: ClassVar[bool] = True
+    copies: ClassVar[int] = 12
 
     def create(self, network: nn.Module) -> torch.optim.Optimizer:
         step_bytes = 2 * sum(parameter.nbytes for parameter in network.parameters())
@@ -61,9 +69,11 @@ class Lbfgs(Optimizer, kind="optimizer/lbfgs"):
             line_search_fn="strong_wolfe",
         )
 
-    def penalty(self, network: nn.Module, rows: int) -> torch.Tensor | float:
+    def penalized(self, loss: torch.Tensor, network: nn.Module, rows: int) -> torch.Tensor:
         strength = self.weight_decay + (1 / (self.c * rows) if self.c else 0)
-        return strength / 2 * sum(weight.square().sum() for weight in network.parameters() if weight.ndim > 1)
+        return loss + strength / 2 * sum(
+            weight.square().sum() for weight in network.parameters() if weight.ndim > 1
+        )
 
     def converged(self, previous_loss: float, loss: float) -> bool:
         return abs(previous_loss - loss) <= self.tolerance * loss

@@ -35,6 +35,7 @@ _HOMES = {
     "noise": "noise",
     "optimizer": "optimizers",
     "task": "task",
+    "confidence": "confidence",
     "learner": "learner",
     "pipeline": "pipeline",
 }

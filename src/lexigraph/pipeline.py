@@ -2,11 +2,14 @@
 
 import dataclasses
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
 
+from lexigraph.confidence import Calibration
 from lexigraph.corpus import Corpus
 from lexigraph.datasets.table_columns import Columns
 from lexigraph.features.base import Features
@@ -21,6 +24,12 @@ from lexigraph.task import Task, task_for
 from lexigraph.text.base import Tokenizer
 
 NEW_ROWS_PER_BLOCK = 4096
+CALIBRATION_ROWS = 10_000
+
+
+class Answer(NamedTuple):
+    probabilities: np.ndarray  # rows × classes
+    unlinked: np.ndarray  # the rows that were answered from their text alone
 
 
 class Pipeline(Part, kind="pipeline/standard"):
@@ -28,35 +37,46 @@ class Pipeline(Part, kind="pipeline/standard"):
     features: Features | None
     graph: Graph | None
     learner: Learner
-    fallback: Learner | None  # answers for new rows that no link reaches, from their features alone
-    columns: Columns = dataclasses.field(
-        default_factory=Columns
-    )  # where `predict` finds the text and ids in a table
+    columns: Columns = dataclasses.field(default_factory=Columns)  # where new rows have text and ids
 
     task: Task = fitted()
+    calibration: Calibration = fitted()
+    unlinked_calibration: Calibration = fitted()
+    labelled_ids: list[str] = fitted()  # with `labels`, for explanations that name a row's neighbours
+    labels: list[str] = fitted()
 
     def fit(
         self, corpus: Corpus, train: np.ndarray, val: np.ndarray, runtime: Runtime, noise: Noise | None = None
     ) -> Inputs:
-        """Learns from the labels of `train` and `val` rows, and no others. Returns the inputs it made."""
-        labels = [""] * len(corpus)
-        for row in np.concatenate([train, val]).tolist():
-            labels[row] = (corpus.labels or [])[row]
-        task = task_for(labels, corpus.label_separator)
+        """Learns from the labels of `train` and `val` rows, and no others. Returns the inputs it made.
+
+        Without `val` rows it is a refit, which keeps the first fit's calibration and decision rule.
+        """
+        rows = np.concatenate([train, val])
+        labels = np.full(len(corpus), "", object)
+        labels[rows] = np.array(corpus.labels, object)[rows]
+        task = task_for(labels.tolist(), corpus.label_separator)
         if not len(val):
-            task.restore(self.task.state())  # a refit has nothing to tune its decisions on
+            task.restore(self.task.state())
         self.task = task
+        linkable = rows.tolist() if corpus.links else []
+        self.labelled_ids, self.labels = [corpus.ids[row] for row in linkable], labels[linkable].tolist()
         inputs = self._fit_stages(corpus.without_labels(), runtime, noise)
-        supervision = Supervision(task, task.encode(labels), train, val)
+        supervision = Supervision(task, task.encode(labels.tolist()), train, val)
         with runtime.timed("train"):
             self.learner.fit(inputs, supervision, runtime)
-        if self.fallback:
-            with runtime.timed("fallback"):
-                unreported = dataclasses.replace(runtime, on_epoch=lambda epoch: None)
-                self.fallback.fit(dataclasses.replace(inputs, graph=None), supervision, unreported)
         if len(val):
-            task.tune(self.probabilities(inputs, val), supervision.targets[val])
+            with runtime.timed("calibrate"):
+                self._calibrate(inputs, supervision)
         return inputs
+
+    def _calibrate(self, inputs: Inputs, supervision: Supervision) -> None:
+        rows = supervision.val[:: -(-len(supervision.val) // CALIBRATION_ROWS)].copy()
+        targets = torch.from_numpy(supervision.targets[rows])
+        logits = _joined(self.learner.logits(inputs, rows))
+        self.calibration = self.unlinked_calibration = Calibration.fit(self.task, logits, targets, True)
+        if alone := self.learner.unlinked_logits(inputs, rows):
+            self.unlinked_calibration = Calibration.fit(self.task, _joined(alone), targets, False)
 
     def _fit_stages(self, corpus: Corpus, runtime: Runtime, noise: Noise | None) -> Inputs:
         self.text = self.text.unfitted()
@@ -83,33 +103,36 @@ class Pipeline(Part, kind="pipeline/standard"):
 
     def probabilities(self, inputs: Inputs, rows: np.ndarray) -> Iterator[np.ndarray]:
         """Blocks of rows × classes, for rows of the corpus that was fitted."""
-        yield from self._activated(self.learner.logits(inputs, rows))
+        for logits in self.learner.logits(inputs, rows):
+            yield self.task.activate(logits / self.calibration.temperature).cpu().numpy()
 
     def new_probabilities(self, corpus: Corpus, noise: Noise | None = None) -> Iterator[np.ndarray]:
         """Blocks of rows × classes, for new rows. Their links and interactions may point at fitted rows."""
         corpus = noise.on_corpus(corpus) if noise else corpus
         for start in range(0, len(corpus), NEW_ROWS_PER_BLOCK):
             block = corpus.take(np.arange(start, min(start + NEW_ROWS_PER_BLOCK, len(corpus))))
-            documents = self._documents(block.without_labels())
-            features = self.features and self.features.transform(documents)
-            features = noise.on_features(features, block.ids) if noise else features
-            yield self._answer(Inputs(documents, features, self.graph and self.graph.attach(documents)))
+            yield self.answer(self.new_inputs(block, noise)).probabilities
+
+    def new_inputs(self, corpus: Corpus, noise: Noise | None = None) -> Inputs:
+        documents = self._documents(corpus.without_labels())
+        features = self.features and self.features.transform(documents)
+        features = noise.on_features(features, corpus.ids) if noise else features
+        return Inputs(documents, features, self.graph and self.graph.attach(documents))
+
+    def answer(self, inputs: Inputs) -> Answer:
+        unlinked = self.learner.unlinked_rows(inputs)
+        temperatures = np.where(unlinked, self.unlinked_calibration.temperature, self.calibration.temperature)
+        logits = _joined(self.learner.new_logits(inputs)).div_(
+            torch.from_numpy(temperatures).float()[:, None]
+        )
+        return Answer(self.task.activate(logits).numpy(), unlinked)
 
     def _documents(self, corpus: Corpus) -> Documents:
         return Documents(corpus, self.text.transform(corpus.texts), len(self.task.classes))
 
-    def _answer(self, inputs: Inputs) -> np.ndarray:
-        def by(learner: Learner) -> np.ndarray:
-            return np.concatenate(list(self._activated(learner.new_logits(inputs))))
-
-        if self.fallback is None or not inputs.graph.unlinked.any():
-            return by(self.learner)
-        if inputs.graph.unlinked.all():
-            return by(self.fallback)
-        return np.where(inputs.graph.unlinked[:, None], by(self.fallback), by(self.learner))
-
-    def _activated(self, logits: Iterable[torch.Tensor]) -> Iterator[np.ndarray]:
-        return (self.task.activate(block).cpu().numpy() for block in logits)
+    @cached_property
+    def known_labels(self) -> dict[str, str]:
+        return dict(zip(self.labelled_ids, self.labels, strict=True))
 
     def predict_proba(self, corpus: Corpus) -> np.ndarray:
         """Rows × `task.classes`, for new rows."""
@@ -130,3 +153,7 @@ class Pipeline(Part, kind="pipeline/standard"):
     @staticmethod
     def load(path: Path) -> "Pipeline":
         return saved_model.load(path)
+
+
+def _joined(blocks: Iterable[torch.Tensor]) -> torch.Tensor:
+    return torch.cat(list(blocks)).cpu()

@@ -3,7 +3,8 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,13 @@ class Runtime:
     trainer: dict[str, Any] = field(default_factory=dict)  # arguments of Lightning's Trainer
     cache: Cache = field(default_factory=Cache)
     on_epoch: Callable[[Epoch], None] = lambda epoch: None
+    checkpoints: Path | None = None  # a folder of this run's own
+    checkpoint_seconds: float = 60
     seconds: dict[str, float] = field(default_factory=dict)
+
+    def unreported(self) -> "Runtime":
+        """For a fit whose epochs are not the run's learning curve."""
+        return replace(self, on_epoch=lambda epoch: None)
 
     @contextmanager
     def timed(self, stage: str) -> Iterator[None]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -21,6 +21,8 @@ LEAST_PROBABILITY = 1e-7  # bounds the loss of a label that training never saw
 
 class Task(Part):
     classes: list[str]
+
+    exclusive: ClassVar[bool]  # whether a row's probabilities add up to 1
 
     @cached_property
     def _numbers(self) -> dict[str, int]:
@@ -43,14 +45,18 @@ class Task(Part):
     def mistakes(self, logits: Tensor, targets: Tensor) -> Tensor:
         raise NotImplementedError
 
+    def smoothed_loss(self, logits: Tensor, targets: Tensor, doubt: float) -> Tensor:
+        """Mean cross-entropy against targets that are wrong with probability `doubt`."""
+        raise NotImplementedError
+
     def cross_entropy(self) -> BlockLoss:
         return by_autograd(lambda logits, targets: -self.log_likelihoods(logits, targets).sum())
 
     def log_losses(self, probabilities: np.ndarray, targets: np.ndarray) -> np.ndarray:
         raise NotImplementedError
 
-    def tune(self, probabilities: Iterable[np.ndarray], targets: np.ndarray) -> None:
-        """Fits the decision rule to blocks of validation rows."""
+    def tune(self, probabilities: np.ndarray, targets: np.ndarray) -> None:
+        """Fits the decision rule to validation rows."""
 
     def decide(self, probabilities: np.ndarray, top: int = 1) -> Decisions:
         raise NotImplementedError
@@ -81,6 +87,8 @@ class Task(Part):
 class SingleLabel(Task, kind="task/single_label"):
     """Softmax, and the likeliest class. Targets are class numbers, or -1."""
 
+    exclusive: ClassVar[bool] = True
+
     def encode(self, labels: Sequence[str]) -> np.ndarray:
         return positions(labels, self._numbers).astype(np.int64)
 
@@ -95,6 +103,9 @@ class SingleLabel(Task, kind="task/single_label"):
 
     def mistakes(self, logits: Tensor, targets: Tensor) -> Tensor:
         return (logits.argmax(1) != targets).sum()
+
+    def smoothed_loss(self, logits: Tensor, targets: Tensor, doubt: float) -> Tensor:
+        return F.cross_entropy(logits, targets, label_smoothing=doubt)
 
     def cross_entropy(self) -> BlockLoss:
         return softmax_cross_entropy
@@ -118,6 +129,8 @@ class MultiLabel(Task, kind="task/multi_label"):
 
     threshold: float = fitted()
 
+    exclusive: ClassVar[bool] = False
+
     def encode(self, labels: Sequence[str]) -> np.ndarray:
         targets = np.zeros((len(labels), len(self.classes)), bool)
         for row, cell in enumerate(labels):
@@ -137,16 +150,18 @@ class MultiLabel(Task, kind="task/multi_label"):
     def mistakes(self, logits: Tensor, targets: Tensor) -> Tensor:
         return ((logits > 0) != targets).sum()
 
+    def smoothed_loss(self, logits: Tensor, targets: Tensor, doubt: float) -> Tensor:
+        return F.binary_cross_entropy_with_logits(logits, targets * (1 - doubt) + doubt / 2)
+
     def log_losses(self, probabilities: np.ndarray, targets: np.ndarray) -> np.ndarray:
         right = np.where(targets, probabilities, 1 - probabilities)
         return -np.log(np.maximum(right, LEAST_PROBABILITY)).sum(1)
 
-    def tune(self, probabilities: Iterable[np.ndarray], targets: np.ndarray) -> None:
+    def tune(self, probabilities: np.ndarray, targets: np.ndarray) -> None:
         """The threshold with the best micro F1."""
-        validation = np.concatenate(list(probabilities))
 
         def micro_f1(threshold: float) -> float:
-            chosen = self._chosen(validation, threshold)
+            chosen = self._chosen(probabilities, threshold)
             return 2 * np.count_nonzero(chosen & targets) / (chosen.sum() + targets.sum())
 
         # Nearest to a half first, which settles ties.

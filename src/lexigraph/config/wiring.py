@@ -30,7 +30,7 @@ def dataset(settings: Settings) -> Dataset:
 
 
 def pipeline(settings: Settings) -> "Pipeline":
-    from lexigraph.learner import NetworkLearner
+    from lexigraph.learner import Learner, NetworkLearner, WithFallback
     from lexigraph.pipeline import Pipeline
 
     def learner(model: Spec, optimizer: Spec, prefix: str) -> NetworkLearner:
@@ -41,15 +41,17 @@ def pipeline(settings: Settings) -> "Pipeline":
         )
 
     max_epochs = checked(settings.trainer["max_epochs"], Count, "trainer.max_epochs")
-    fallback = settings.fallback
+    stopping = {"max_epochs": max_epochs, "patience": settings.patience}
+    main: Learner = learner(settings.model, settings.optimizer | stopping, "")
+    if fallback := settings.fallback:
+        main = WithFallback(
+            main=main, fallback=learner(fallback["model"], fallback["optimizer"], "fallback.")
+        )
     return Pipeline(
         text=_part(settings.text, "text"),
         features=_part(settings.features, "features"),
         graph=_part(settings.graph, "graph"),
-        learner=learner(
-            settings.model, settings.optimizer | {"max_epochs": max_epochs, "patience": settings.patience}, ""
-        ),
-        fallback=learner(fallback["model"], fallback["optimizer"], "fallback.") if fallback else None,
+        learner=main,
     )
 
 

@@ -1,6 +1,7 @@
 """Topic shares from gensim's LDA, fitted on the texts alone."""
 
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, Literal
 
@@ -17,6 +18,7 @@ from lexigraph.text.tokens import Vocabulary
 
 INFERENCE_STEPS = 50  # gensim's own limit
 ENTRIES_PER_BLOCK = 2**18  # of words × topics
+TOP_WORDS = 15
 EPSILON = np.finfo(np.float32).eps
 
 
@@ -84,9 +86,10 @@ class Lda(Features, kind="features/lda"):
             gamma = self.prior + theta * (ratios @ weights)
         return gamma / gamma.sum(1, keepdims=True)
 
-    def top_words(self, count: int) -> list[list[str]]:
+    @cached_property
+    def top_words(self) -> list[list[str]]:
         return [
-            [self.vocabulary.words[word] for word in np.argsort(-topic)[:count]]
+            [self.vocabulary.words[word] for word in np.argsort(-topic)[:TOP_WORDS]]
             for topic in self.word_weights.T
         ]
 

@@ -46,6 +46,10 @@ class Network(Part, nn.Module):
         """Makes the layers, before training and again on loading."""
         raise NotImplementedError
 
+    def activations(self, sizes: Sizes, rows: int) -> int:
+        """At least how many numbers a step on this many rows holds, for the check of memory."""
+        return 0 if self.head else 2 * rows * sizes.classes
+
     def prepare(self, inputs: Inputs, train: np.ndarray) -> None:
         """Sets any weights or buffers that start from the data."""
 

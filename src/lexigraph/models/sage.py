@@ -1,6 +1,7 @@
 """GraphSAGE: Hamilton, Ying and Leskovec 2017, Inductive Representation Learning on Large Graphs."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy.sparse import csr_array
 from torch import Tensor, nn
 
 from lexigraph.models.base import Batcher, Memory, Network, Sizes, glorot
+from lexigraph.models.spreading import Spread, neighbourhood
 from lexigraph.ops.dropout import relu_dropout
 from lexigraph.ops.matrices import Constant, Sparse, constant
 from lexigraph.parts import Count, Dropout
@@ -39,20 +41,30 @@ class Sage(Network, kind="model/sage"):
         self.bias = nn.Parameter(torch.zeros(self.hidden))
         self.head = nn.Linear(2 * self.hidden, sizes.classes)
 
+    def activations(self, sizes: Sizes, rows: int) -> int:
+        return 4 * rows * self.hidden
+
     def _first_layer(self, features: Constant, near: Tensor) -> Tensor:
-        return relu_dropout(
-            features @ self.own + near + self.bias.to(near.dtype), self.dropout, self.training
-        )
+        hidden = features @ self.own + near + self.bias.to(near.dtype)
+        return relu_dropout(hidden, self.dropout, self.training)
 
     def batcher(self, inputs: Inputs) -> Batcher:
         mean = _averaging(inputs.graph.weights())
-        shared = constant(inputs.features, self.device), Sparse(mean, self.device)
-        return lambda rows: (*shared, Sparse(mean[rows], self.device), torch.from_numpy(rows).to(self.device))
+        spread = Spread(mean, inputs.features, self.device, symmetric=False)
+        all_features = cache(lambda: constant(inputs.features, self.device))
+
+        def batch(rows: np.ndarray) -> Any:
+            nodes, links = neighbourhood(mean, rows)
+            features = all_features() if nodes is None else constant(inputs.features[nodes], self.device)
+            places = torch.from_numpy(rows if nodes is None else np.searchsorted(nodes, rows))
+            return features, spread.at(nodes), Sparse(links, self.device), places.to(self.device)
+
+        return batch
 
     def forward(self, batch: Any) -> Tensor:
-        features, mean, mean_rows, rows = batch
-        hidden = self._first_layer(features, mean @ (features @ self.near))
-        return torch.cat([hidden.index_select(0, rows), mean_rows @ hidden], 1)
+        features, spread, links, places = batch
+        hidden = self._first_layer(features, spread @ self.near)
+        return torch.cat([hidden.index_select(0, places), links @ hidden], 1)
 
     def remember(self, inputs: Inputs) -> Memory:
         features = constant(inputs.features, self.device)

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from lexigraph.console import log, progress
 from lexigraph.models.base import Batcher, Memory, Network, Sizes
-from lexigraph.models.gcn import gather
+from lexigraph.models.spreading import gather
 from lexigraph.ops.matrices import Sparse
 from lexigraph.parts import Count
 from lexigraph.stages import Inputs

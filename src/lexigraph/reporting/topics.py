@@ -12,7 +12,7 @@ from lexigraph.features.lda import Lda
 from lexigraph.reporting import run_folder
 from lexigraph.tables.writing import write_table
 
-WORDS_LISTED, WORDS_DRAWN, MOST_DRAWN = 15, 5, 40
+WORDS_DRAWN, MOST_DRAWN = 5, 40
 
 
 def write_topics(folder: Path, lda: Lda, evaluation: Evaluation) -> None:
@@ -26,7 +26,7 @@ def write_topics(folder: Path, lda: Lda, evaluation: Evaluation) -> None:
     shares = (
         lda.transform(evaluation.inputs.documents)[train].T @ members / np.maximum(sizes, 1)
     )  # topics × classes
-    words = lda.top_words(WORDS_LISTED)
+    words = lda.top_words
     write_table(
         folder / run_folder.TOPICS,
         {

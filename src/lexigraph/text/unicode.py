@@ -11,6 +11,19 @@ _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myan
 _UNSPACED_RUN = regex.compile(rf"((?:[{_UNSPACED}&&[\p{{L}}\p{{N}}]]\p{{M}}*)+)", regex.VERSION1)
 _WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*|[\p{So}\p{Sc}!?]")
 _CHARACTER = regex.compile(r".\p{M}*")
+_PIECE = regex.compile(
+    rf"(?:{_UNSPACED}\p{{M}}*){{1,2}}|[[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}]+|[\p{{So}}\p{{Sc}}!?]",
+    regex.VERSION1,
+)
+
+
+def pieces(text: str) -> list[str]:
+    """The distinct words of a raw text, to explain it by. Scripts without spaces go two characters at a time."""
+    return list(dict.fromkeys(piece.lower() for piece in _PIECE.findall(text)))
+
+
+def without_pieces(text: str, unwanted: set[str]) -> str:
+    return _PIECE.sub(lambda piece: " " if piece[0].lower() in unwanted else piece[0], text)
 
 
 class UnicodeWords(Tokenizer, kind="text/unicode"):
