@@ -1,0 +1,10 @@
+"""`lexigraph report`: tables and plots from run or sweep folders."""
+
+from pathlib import Path
+
+from lexigraph.reporting.report import results_text, write_report
+
+
+def report(folders: list[Path], output: Path | None) -> None:
+    page = write_report(folders, output)
+    print(f"{results_text(folders)}\n\nReport: {page}")

@@ -1,0 +1,106 @@
+"""What the report says, and in which order."""
+
+from collections import Counter
+
+from lexigraph.reporting import run_folder
+from lexigraph.reporting.report import scores
+from lexigraph.reporting.report.costs import cost_tables
+from lexigraph.reporting.report.coverage import coverage_blocks
+from lexigraph.reporting.report.curves import learning_curves
+from lexigraph.reporting.report.datasets import datasets_table
+from lexigraph.reporting.report.document import Block, Cell, Picture, Report, Section, Table, counted, words
+from lexigraph.reporting.report.finding import Found, Problem
+from lexigraph.reporting.report.mistakes import mistake_tables
+from lexigraph.reporting.report.robustness import noise_blocks
+from lexigraph.reporting.report.search import best_trials, search_blocks
+from lexigraph.reporting.report.study import Study
+
+LONGEST_CAUSE = 600  # characters
+
+
+def main_tables(found: Found) -> list[Table]:
+    study = Study(found.runs)
+    results = [scores.results_table(study)] if study.runs else []
+    searches = [best_trials(found.place(folder), trials) for folder, trials in found.searches.items()]
+    return [*results, *searches, *_problem_tables(found, found.problems)]
+
+
+def whole_report(found: Found) -> Report:
+    study = Study(found.runs)
+    answers, leads = scores.answers_and_leads(study)
+    results: list[Block] = []
+    if study.runs:
+        results = [scores.results_table(study), *scores.seed_pictures(study), *[leads] * bool(leads.rows)]
+        results.append(scores.macro_f1_table(study))
+    searches = [search_blocks(found.place(folder), trials) for folder, trials in found.searches.items()]
+    sections = [
+        Section("Results", results),
+        Section("Search", [block for blocks in searches for block in blocks]),
+        Section("Noise", noise_blocks(study)),
+        Section("Datasets", [datasets_table(study)] if study.runs else []),
+        Section("Cost", cost_tables(study)),
+        Section("Training", learning_curves(study)),
+        *(_close_look(found, study, dataset) for dataset in study.datasets),
+    ]
+    problems = found.problems + _flaws(found, study)  # last, as damage shows only when a file is read
+    sections.insert(2, Section("Problems", _problem_tables(found, problems)))
+
+    counts = {"run": len(study.runs), "model": len(study.styles), "dataset": len(study.datasets)}
+    counts["trial"] = sum(map(len, found.searches.values()))
+    summary = [counted(count, noun) for noun, count in counts.items() if count]
+    summary += [f"{count} {status}" for status, count in Counter(one.status for one in problems).items()]
+    return Report(found.root.name, ", ".join(summary), answers, sections)
+
+
+def _close_look(found: Found, study: Study, dataset: str) -> Section:
+    """At the run that did best on validation: picking by test scores would flatter all that follows."""
+    columns = [column for column in study.columns if column.dataset == dataset]
+    groups = {run: group for column in columns for group in column.contenders for run in group.runs}
+    run = max(groups, key=lambda run: run.validation)
+    blocks: list[Block] = [
+        f"The best run on validation is {groups[run].label}, seed {run.seed}, in folder {found.place(run.folder)}. "
+        f"Its {run.measure} is {run.score:.2%}."
+    ]
+    if run.predictions:
+        blocks += [*coverage_blocks(run, dataset, study.styles[run.model]), *mistake_tables(run, dataset)]
+    else:
+        blocks.append(f"Its {run_folder.PREDICTIONS} is missing or damaged, so its mistakes cannot be shown.")
+    # The winner may have no topics while another model has.
+    if with_topics := [run for run in groups if (run.folder / run_folder.TOPICS_PICTURE).is_file()]:
+        run = max(with_topics, key=lambda run: run.validation)
+        content = (run.folder / run_folder.TOPICS_PICTURE).read_bytes()
+        blocks.append(
+            Picture(f"Topics: {dataset}", content, "png", f"Of {groups[run].label}, seed {run.seed}.")
+        )
+    return Section(f"A close look at {dataset}", blocks)
+
+
+def _flaws(found: Found, study: Study) -> list[Problem]:
+    repeats = [
+        Problem(
+            run.folder,
+            run.record.name,
+            "repeated",
+            f"{found.place(kept.folder)} is the same run, and counts.",
+        )
+        for run, kept in study.repeats.items()
+    ]
+    damaged = [
+        Problem(run.folder, run.record.name, "damaged", cause) for run in study.runs for cause in run.damage
+    ]
+    return damaged + repeats
+
+
+def _problem_tables(found: Found, problems: list[Problem]) -> list[Table]:
+    rows = [
+        [
+            Cell(problem.name, found.place(problem.folder))
+            if problem.name
+            else Cell(found.place(problem.folder)),
+            *words(
+                problem.status, problem.cause[:LONGEST_CAUSE] + "…" * (len(problem.cause) > LONGEST_CAUSE)
+            ),
+        ]
+        for problem in problems
+    ]
+    return [Table("Problems", words("Run", "Status", "Cause"), rows)] if rows else []

@@ -1,0 +1,55 @@
+"""A hyper-parameter search: its progress and its best trials."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.ticker import MaxNLocator
+
+from lexigraph.reporting.report import charts
+from lexigraph.reporting.report.document import Block, Cell, Table, counted, number, printable, words
+from lexigraph.tables.formulas import unguard
+
+LISTED = 10
+
+
+def best_trials(name: str, trials: pd.DataFrame) -> Table:
+    metric, settings = trials.columns[2], list(trials.columns[3:])
+    best = _scored(trials).sort_values(metric, ascending=_is_minimised(metric), kind="stable")[:LISTED]
+    rows = [
+        [Cell(str(trial)), number(value, ".4f"), *map(_setting, values)]
+        for trial, _, value, *values in best.itertuples(index=False)
+    ]
+    states = ", ".join(f"{count} {state.lower()}" for state, count in trials["state"].value_counts().items())
+    note = f"{counted(len(trials), 'trial')}{': ' * bool(states)}{states}."
+    return Table(f"Best trials: {name}", words("Trial", metric, *settings), rows, note)
+
+
+def search_blocks(name: str, trials: pd.DataFrame) -> list[Block]:
+    metric = trials.columns[2]
+    values = _scored(trials).set_index("trial")[metric]
+    if values.empty:
+        return [best_trials(name, trials)]
+    best = values.cummin() if _is_minimised(metric) else values.cummax()
+    with charts.drawing(f"Progress: {name}") as (picture, (axes,)):
+        axes.plot(values, "o", color=charts.FAINT, alpha=0.6, mew=0, ms=6, label="trial")
+        axes.plot(best, drawstyle="steps-post", color=charts.COLOURS[0], label="best so far")
+        axes.set(xlabel="trial", ylabel=printable(metric))
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    picture.note = (
+        "The best of many trials flatters itself: score its settings on test rows to know its worth."
+    )
+    return [picture, best_trials(name, trials)]
+
+
+def _scored(trials: pd.DataFrame) -> pd.DataFrame:
+    return trials[np.isfinite(trials.iloc[:, 2])]
+
+
+def _is_minimised(metric: str) -> bool:
+    return metric.endswith(("loss", "error"))
+
+
+def _setting(text: str) -> Cell:
+    try:
+        return number(float(text), ".6g")
+    except ValueError:
+        return Cell(unguard(text))
