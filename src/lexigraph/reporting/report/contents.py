@@ -58,8 +58,8 @@ def _close_look(found: Found, study: Study, dataset: str) -> Section:
     groups = {run: group for column in columns for group in column.contenders for run in group.runs}
     run = max(groups, key=lambda run: run.validation)
     blocks: list[Block] = [
-        f"The best run on validation is {groups[run].label}, seed {run.seed}, in folder {found.place(run.folder)}. "
-        f"Its {run.measure} is {run.score:.2%}."
+        f"The best run on validation is {groups[run].label}, seed {run.seed}. "
+        f"Its {run.measure} is {run.score:.2%}, and its folder is {found.place(run.folder)}."
     ]
     if run.predictions:
         blocks += [*coverage_blocks(run, dataset, study.styles[run.model]), *mistake_tables(run, dataset)]

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from lexigraph.coverage import threshold_for
 from lexigraph.reporting.report import charts
 from lexigraph.reporting.report.charts import Style
 from lexigraph.reporting.report.document import Block, Table, number, percent, words
@@ -10,7 +11,7 @@ from lexigraph.reporting.report.mistakes import label_sets
 from lexigraph.reporting.report.run import SPLIT_NAMES, Run
 
 TARGETS = (0.95, 0.9, 0.8, 0.99)  # the first that can be met makes the headline
-FEWEST_ACCEPTED = 20  # a threshold that fewer validation rows pass rests on luck
+FEWEST_DRAWN = 20  # rows: the accuracy of fewer is mostly luck
 BINS = 15
 POINTS_DRAWN = 300
 
@@ -31,10 +32,10 @@ def coverage_curve(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def thresholds(validation: pd.DataFrame) -> dict[float, float]:
-    """For each target that can be met, the lowest threshold that meets it."""
-    curve = coverage_curve(validation).query(f"accepted >= {FEWEST_ACCEPTED}")
-    meeting = {target: curve.index[curve["accuracy"] >= target] for target in TARGETS}
-    return {target: float(levels.min()) for target, levels in meeting.items() if len(levels)}
+    """For each target that can be met."""
+    confidences, right = validation["confidence"].to_numpy(), validation["right"].to_numpy()
+    levels = {target: threshold_for(target, confidences, right) for target in TARGETS}
+    return {target: level for target, level in levels.items() if np.isfinite(level)}
 
 
 def calibration(rows: pd.DataFrame) -> tuple[pd.DataFrame, float]:
@@ -59,7 +60,7 @@ def coverage_blocks(run: Run, dataset: str, style: Style) -> list[Block]:
     headline = f"No confidence threshold gives {min(TARGETS):.0%} accuracy on enough rows."
     with charts.drawing(f"Accuracy against coverage: {dataset}", panels=2) as (picture, (left, right)):
         curve = coverage_curve(rows)
-        curve = curve[curve["accepted"] >= min(FEWEST_ACCEPTED, len(rows))]
+        curve = curve[curve["accepted"] >= min(FEWEST_DRAWN, len(rows))]
         curve = curve.iloc[np.unique(np.linspace(0, len(curve) - 1, POINTS_DRAWN).astype(int))]
         left.plot(100 * curve["coverage"], 100 * curve["accuracy"], color=style.colour)
         left.set(
