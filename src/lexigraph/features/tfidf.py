@@ -5,10 +5,16 @@ from scipy.sparse import csr_array
 
 from lexigraph.console import log
 from lexigraph.features.base import Features
+from lexigraph.ops.rows import unit_rows
 from lexigraph.parts import Count, fitted
 from lexigraph.stages import Documents
 from lexigraph.storage.cache import Cache
 from lexigraph.text.tokens import Vocabulary
+
+
+def smoothed_idf(holders: np.ndarray, rows: int) -> np.ndarray:
+    """For terms that `holders` of all the `rows` contain."""
+    return (np.log((1 + rows) / (1 + holders)) + 1).astype(np.float32)
 
 
 class TfIdf(Features, kind="features/tfidf"):
@@ -28,12 +34,11 @@ class TfIdf(Features, kind="features/tfidf"):
             log.info("Cap: TF-IDF keeps the %s commonest words (features.max_words).", f"{self.max_words:,}")
         counts = documents.tokens.within(self.vocabulary).counts()
         holders = np.bincount(counts.indices, minlength=counts.shape[1])
-        self.idf = (np.log((1 + counts.shape[0]) / (1 + holders)) + 1).astype(np.float32)
+        self.idf = smoothed_idf(holders, counts.shape[0])
 
     def transform(self, documents: Documents) -> csr_array:
         weights = documents.tokens.within(self.vocabulary).counts()
         if self.sublinear:
             weights.data = 1 + np.log(weights.data)
         weights.data *= self.idf[weights.indices]
-        weights.data /= np.repeat(np.sqrt(weights.power(2).sum(1)), np.diff(weights.indptr))
-        return weights
+        return unit_rows(weights)
