@@ -10,6 +10,8 @@ from scipy.sparse import csr_array
 
 from lexigraph.parts import Part
 
+PATH_SEPARATOR = ">"  # between the levels of a label that is a path in a category tree
+
 
 def numbered(names: Sequence[str]) -> dict[str, int]:
     return dict(zip(names, range(len(names)), strict=True))

@@ -91,12 +91,21 @@ class Evaluation:
     def table(self, predictions: Predictions) -> dict[str, Any]:
         """The columns of predictions.csv."""
         return {
-            "id": self.corpus.ids,
+            "id": np.array(self.corpus.ids, object),
             "split": self.split.names,
             "label": self.labels,
             "predicted": predictions.predicted,
             "confidence": predictions.confidence,
         }
+
+    def suspects(self, predictions: Predictions) -> dict[str, Any]:
+        """The columns of suspect_labels.csv: labelled rows, by how much likelier the prediction is."""
+        rows = self.split.rows("train", "val", *["test"] * self.score_test)
+        losses = predictions.log_loss[rows]
+        log_ratios = losses + np.log(predictions.confidence[rows])
+        rows = rows[np.lexsort((-losses, -log_ratios.round(4)))]  # rows that agree tie at 0
+        table = self.table(predictions)
+        return {name: table[name][rows] for name in ("id", "label", "predicted", "confidence")}
 
     def _fill(self, predictions: Predictions, rows: np.ndarray, blocks: Iterable[np.ndarray]) -> None:
         task = self.pipeline.task

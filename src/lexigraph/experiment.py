@@ -52,7 +52,8 @@ class Experiment:
             metrics = self._work(runtime, tracker)
 
             seconds = runtime.seconds | {"total": time.perf_counter() - started}
-            seconds["epoch"] = statistics.median(epoch["seconds"] for epoch in self.history)
+            if self.history:
+                seconds["epoch"] = statistics.median(epoch["seconds"] for epoch in self.history)
             metrics |= {"epochs": len(self.history), "memory/peak_gib": memory.peak_gib()}
             metrics |= {f"time/{stage}": value for stage, value in seconds.items()}
             record.write(self.folder, "finished")
@@ -117,5 +118,8 @@ class Experiment:
 
     def _save(self, evaluation: Evaluation, predictions: Predictions) -> None:
         self.pipeline.save(self.folder / run_folder.MODEL)
-        run_folder.write_rows(self.folder / run_folder.HISTORY, self.history)
+        if self.history:
+            run_folder.write_rows(self.folder / run_folder.HISTORY, self.history)
         write_table(self.folder / run_folder.PREDICTIONS, evaluation.table(predictions))
+        if self.pipeline.learner.out_of_fold:
+            write_table(self.folder / run_folder.SUSPECTS, evaluation.suspects(predictions))

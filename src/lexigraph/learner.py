@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator
+from typing import ClassVar
 
 import numpy as np
 import torch
@@ -18,6 +19,8 @@ from lexigraph.stages import Inputs
 
 class Learner(Part):
     """Logits come in blocks of rows, in order, in float32."""
+
+    out_of_fold: ClassVar[bool] = False  # whether `logits` for a training row is blind to the row's label
 
     def fit(self, inputs: Inputs, supervision: Supervision, runtime: Runtime) -> None:
         """A second fit, without validation rows, starts afresh and reuses what the first one chose."""

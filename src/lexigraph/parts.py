@@ -37,6 +37,7 @@ _HOMES = {
     "task": "task",
     "confidence": "confidence",
     "learner": "learner",
+    "auto": "auto",
     "pipeline": "pipeline",
 }
 _classes: dict[str, type["Part"]] = {}

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
+from lexigraph.corpus import PATH_SEPARATOR
 from lexigraph.coverage import threshold_for
 from lexigraph.pipeline import Answer, Pipeline
 from lexigraph.task import Decisions
-
-PATH_SEPARATOR = ">"
 
 
 class Review:

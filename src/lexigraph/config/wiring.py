@@ -33,16 +33,19 @@ def pipeline(settings: Settings) -> "Pipeline":
     from lexigraph.learner import Learner, NetworkLearner, WithFallback
     from lexigraph.pipeline import Pipeline
 
-    def learner(model: Spec, optimizer: Spec, prefix: str) -> NetworkLearner:
+    def learner(model: Spec, optimizer: Spec, prefix: str) -> Learner:
+        part = _part(model, f"{prefix}model")
+        if isinstance(part, Learner):
+            return part
         return NetworkLearner(
-            network=_part(model, f"{prefix}model"),
+            network=part,
             loss=_part(settings.loss, "loss"),
             optimizer=_part(optimizer, f"{prefix}optimizer"),
         )
 
     max_epochs = checked(settings.trainer["max_epochs"], Count, "trainer.max_epochs")
     stopping = {"max_epochs": max_epochs, "patience": settings.patience}
-    main: Learner = learner(settings.model, settings.optimizer | stopping, "")
+    main = learner(settings.model, settings.optimizer | stopping, "")
     if fallback := settings.fallback:
         main = WithFallback(
             main=main, fallback=learner(fallback["model"], fallback["optimizer"], "fallback.")

@@ -13,12 +13,13 @@ from lexigraph.tables.writing import write_table
 METRICS = "metrics.json"  # written last: a folder that has it is whole
 RECORD = "run.json"
 PREDICTIONS = "predictions.csv"
+SUSPECTS = "suspect_labels.csv"
 HISTORY = "history.csv"
 NOISE = "noise.csv"
 TOPICS, TOPICS_PICTURE = "topics.csv", "topics.png"
 MODEL = "model"
 
-RESULTS = (METRICS, PREDICTIONS, HISTORY, NOISE, TOPICS, TOPICS_PICTURE)
+RESULTS = (METRICS, PREDICTIONS, SUSPECTS, HISTORY, NOISE, TOPICS, TOPICS_PICTURE)
 
 
 @dataclass

@@ -27,10 +27,10 @@ def closing(record: Record, metrics: Mapping[str, float], folder: Path) -> str:
             lines.append(f"{name:4}{''.join(shares)}{metrics[f'{name}/loss']:>8.3f}")
     if record.data["synthetic"]:
         lines.append("Scores on synthetic data say nothing about real data.")
+    epochs = f"{metrics['epochs']} epochs on {record.device}; " if metrics["epochs"] else ""
     lines += [
         "",
-        f"{metrics['epochs']} epochs on {record.device}; {metrics['time/total']:.1f} s and "
-        f"{metrics['memory/peak_gib']:.1f} GiB in all",
+        f"{epochs}{metrics['time/total']:.1f} s and {metrics['memory/peak_gib']:.1f} GiB in all",
         f"Metrics, predictions and model: {min(str(folder), os.path.relpath(folder), key=len)}",
         f"MLflow run {record.mlflow_run[:8]}: `lexigraph ui` shows it",
     ]

@@ -1,0 +1,132 @@
+"""The blender: one small network that turns the sources' scores for a (row, class) pair into a logit.
+
+It never knows which class it is looking at, so rare classes profit from what common ones teach it.
+For a pair's standardised description x, logit = a·x + b + v·SiLU(U asinh(x) + c). `a` starts from the
+sources' priors, and a penalty that fades with more rows holds the network to its start. Only a row's
+likeliest classes under the priors are described; the others share one learned logit.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from lexigraph.auto.panel import Evidence
+from lexigraph.auto.sources import Source
+from lexigraph.parts import Part, fitted
+from lexigraph.task import Task
+
+HIDDEN = 32
+STEPS = 400
+ROWS_PER_STEP = 256
+RATE = 0.03
+PENALTY = 1.0
+
+
+@dataclass(frozen=True)
+class Pairs:
+    classes: Tensor  # rows × candidates
+    descriptions: Tensor  # rows × candidates × columns
+
+    def __getitem__(self, rows: Tensor) -> Self:
+        return type(self)(self.classes[rows], self.descriptions[rows])
+
+    @classmethod
+    def joined(cls, blocks: list[Self]) -> Self:
+        return cls(
+            torch.cat([block.classes for block in blocks]),
+            torch.cat([block.descriptions for block in blocks]),
+        )
+
+
+class Blender(Part, kind="auto/blender"):
+    """It has a member for each fold, which never trains on that fold. New rows get the members' mean."""
+
+    priors: list[float]  # it reads this many of a panel's sources, from the first
+    relations: int
+    candidates: int
+
+    mean: np.ndarray = fitted()
+    spread: np.ndarray = fitted()
+    weights: dict[str, np.ndarray] = fitted()  # each has a first axis of members
+
+    @classmethod
+    def of(cls, sources: list[Source], candidates: int) -> Self:
+        relations = {source.relation for source in sources} - {None}
+        return cls(
+            priors=[source.prior for source in sources], relations=len(relations), candidates=candidates
+        )
+
+    def pairs(self, evidence: Evidence) -> Pairs:
+        """Columns: the sources' scores, their best scores in the row, the class's size, the degrees."""
+        scores = evidence.scores[: len(self.priors)]
+        guess = sum(prior * score for prior, score in zip(self.priors, scores, strict=True) if prior)
+        classes = (guess + 1e-3 * evidence.sizes).topk(min(self.candidates, scores.shape[2])).indices
+        columns = [
+            *scores.gather(2, classes.expand(len(scores), -1, -1)),
+            *scores.amax(2, keepdim=True),
+            evidence.sizes[classes],
+            *evidence.degrees.T[: self.relations, :, None],
+        ]
+        return Pairs(classes, torch.stack(torch.broadcast_tensors(*columns), 2))
+
+    def fit(self, pairs: Pairs, targets: Tensor, folds: Tensor, task: Task, seed: int) -> None:
+        random = torch.Generator().manual_seed(seed)
+        self.mean = pairs.descriptions.mean((0, 1)).numpy()
+        self.spread = pairs.descriptions.std((0, 1)).numpy() + 1e-3
+        taught = [torch.nonzero(folds != fold)[:, 0] for fold in range(int(folds.max()) + 1)]
+        start = self._start(len(taught), random)
+        weights = {name: weight.clone().requires_grad_() for name, weight in start.items()}
+        optimizer = torch.optim.Adam(weights.values(), fused=True)
+        size = min(ROWS_PER_STEP, len(folds))
+        for step in range(STEPS):
+            batch = torch.stack(
+                [rows[torch.randint(len(rows), (size,), generator=random)] for rows in taught]
+            )
+            logits = self._forward(weights, pairs[batch], len(task.classes))
+            loss = -task.log_likelihoods(logits.flatten(0, 1), targets[batch.flatten()]).sum() / size
+            optimizer.param_groups[0]["lr"] = RATE * (1 - step / STEPS)
+            for (name, weight), slope in zip(
+                weights.items(), torch.autograd.grad(loss, [*weights.values()]), strict=True
+            ):
+                weight.grad = slope + PENALTY / len(folds) * (weight.detach() - start[name])
+            optimizer.step()
+        self.weights = {name: weight.detach().numpy() for name, weight in weights.items()}
+
+    def logits(self, pairs: Pairs, classes: int, member: int | None = None) -> Tensor:
+        """Rows × classes."""
+        members = slice(None) if member is None else slice(member, member + 1)
+        weights = {name: torch.from_numpy(weight[members]) for name, weight in self.weights.items()}
+        return self._forward(weights, pairs[None], classes).mean(0)
+
+    def without(self, source: int, pairs: Pairs) -> Pairs:
+        """The pairs as if this source said the same about everything."""
+        columns, descriptions = [source, len(self.priors) + source], pairs.descriptions.clone()
+        descriptions[..., columns] = torch.from_numpy(self.mean[columns])
+        return Pairs(pairs.classes, descriptions)
+
+    def _start(self, members: int, random: torch.Generator) -> dict[str, Tensor]:
+        columns = len(self.mean)
+        priors = F.pad(torch.tensor(self.priors), (0, columns - len(self.priors)))
+        return {
+            "linear": (priors * torch.from_numpy(self.spread))[:, None].repeat(members, 1, 1),
+            "bias": torch.full(
+                (members, 1, 1), float(priors @ torch.from_numpy(self.mean) - 0.4 * priors.sum())
+            ),
+            "inner": torch.randn(members, columns, HIDDEN, generator=random) / columns**0.5,
+            "inner_bias": torch.zeros(members, 1, HIDDEN),
+            "outer": torch.zeros(members, HIDDEN, 1),
+            "others": torch.full((members, 1, 1), -0.4 * float(priors.sum()) - 2),
+        }
+
+    def _forward(self, weights: dict[str, Tensor], pairs: Pairs, classes: int) -> Tensor:
+        """Members × rows × classes. The pairs have a first axis of members, or of one for all."""
+        x = ((pairs.descriptions - torch.from_numpy(self.mean)) / torch.from_numpy(self.spread)).flatten(1, 2)
+        hidden = F.silu(x.asinh() @ weights["inner"] + weights["inner_bias"])
+        logits = x @ weights["linear"] + weights["bias"] + hidden @ weights["outer"]
+        logits = logits.view(len(logits), *pairs.classes.shape[1:])
+        others = weights["others"].expand(-1, logits.shape[1], classes)
+        return others.scatter(2, pairs.classes.expand_as(logits), logits)

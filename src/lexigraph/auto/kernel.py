@@ -1,0 +1,41 @@
+"""The source for dense features, such as an encoder's."""
+
+import numpy as np
+import torch
+
+from lexigraph.auto.sources import Lesson, Source
+from lexigraph.auto.views import in_blocks
+from lexigraph.parts import fitted
+
+
+class Kernel(Source, kind="auto/kernel"):
+    """Ridge regression on dense features with the kernel exp(2 (cosine - 1)), spanned by some shown rows."""
+
+    most_landmarks: int = 2048
+    penalty: float = 0.1
+
+    centre: np.ndarray = fitted()
+    landmarks: np.ndarray = fitted()
+    weights: np.ndarray = fitted()
+
+    def fit(self, view: np.ndarray, lesson: Lesson) -> None:
+        chosen = np.random.default_rng(lesson.seed).permutation(lesson.rows)[: self.most_landmarks]
+        self.centre = view.mean(0, dtype=np.float64).astype(np.float32)
+        self.landmarks = self._directions(view[chosen]).numpy()
+        # The added identity keeps equal landmarks from making the system singular.
+        system = self.penalty * self._kernel(view[chosen]).double() + 1e-4 * torch.eye(len(chosen))
+        sums = torch.zeros(len(chosen), lesson.labels.shape[1], dtype=torch.float64)
+        for rows in in_blocks(lesson.rows):
+            kernel = self._kernel(view[rows]).double()
+            system.addmm_(kernel.T, kernel)
+            sums += torch.from_numpy(lesson.labels[rows].T @ kernel.numpy()).T
+        self.weights = torch.linalg.solve(system, sums).float().numpy()
+
+    def scores(self, view: np.ndarray) -> np.ndarray:
+        return (self._kernel(view) @ torch.from_numpy(self.weights)).numpy()
+
+    def _directions(self, view: np.ndarray) -> torch.Tensor:
+        return torch.nn.functional.normalize(torch.from_numpy(view - self.centre).float())
+
+    def _kernel(self, view: np.ndarray) -> torch.Tensor:
+        return (2 * (self._directions(view) @ torch.from_numpy(self.landmarks).T - 1)).exp()

@@ -1,0 +1,167 @@
+"""The learner behind model=auto.
+
+A panel of sources is fitted once for each fold, without that fold's labels, and scores the fold. Blenders
+learn from those scores: one from the text's sources, and one from all. A last panel, fitted to every label,
+serves the rows that have none.
+"""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+import numpy as np
+import torch
+from scipy.sparse import csr_array
+from torch import Tensor
+
+from lexigraph.auto.blender import Blender, Pairs
+from lexigraph.auto.folds import NO_FOLD, deal_folds
+from lexigraph.auto.panel import Panel, sources_for
+from lexigraph.auto.sources import Lesson, Source
+from lexigraph.auto.trust import Trial, clearly_lower
+from lexigraph.auto.views import Views, degrees, in_blocks, relations_of, rows_of, views_of
+from lexigraph.console import log, progress
+from lexigraph.corpus import PATH_SEPARATOR
+from lexigraph.features.ngrams import Ngrams
+from lexigraph.learner import Learner
+from lexigraph.parts import Count, fitted
+from lexigraph.runtime import Runtime, Supervision
+from lexigraph.stages import Inputs
+from lexigraph.text.unicode import UnicodeWords
+
+BLENDED_PER_FOLD = 10_000  # rows; a blender has only some hundred weights
+
+
+class Auto(Learner, kind="auto/learner"):
+    ngrams: Ngrams
+    folds: Count
+    candidates: Count
+
+    panel: Panel = fitted()
+    text_blender: Blender = fitted()
+    link_blender: Blender | None = fitted()  # None unless the links help
+    relations: list[str] = fitted()
+    stored_words: csr_array | None = fitted()  # of the rows that new rows can link to
+
+    out_of_fold: ClassVar[bool] = True
+
+    def fit(self, inputs: Inputs, supervision: Supervision, runtime: Runtime) -> None:
+        task, choosing = supervision.task, len(supervision.val) > 0
+        if choosing:
+            self.relations = list(relations_of(inputs.graph))
+        self.ngrams = self.ngrams.unfitted()
+        ngrams = self.ngrams.fit_cached(inputs.documents, runtime.cache)
+        views = views_of(inputs, self.ngrams, ngrams, self.relations)
+        leaves = UnicodeWords().transform([name.rpartition(PATH_SEPARATOR)[2] for name in task.classes])
+        lesson = Lesson(
+            labels=csr_array(
+                task.indicators(torch.from_numpy(supervision.targets)).numpy(), dtype=np.float32
+            ),
+            names=self.ngrams.of_tokens(leaves),
+            seed=runtime.seed,
+        )
+        self._folds, self._panels = np.full(len(inputs), NO_FOLD), {}
+        if choosing:
+            self._folds = deal_folds(
+                inputs.documents.corpus, supervision, lesson.labels, self.folds, runtime.seed
+            )
+            self._cross_validate(views, lesson, supervision)
+        self._inputs = inputs
+        self._views = {key: view for key, view in views.items() if key[0] in (None, *self.relations)}
+        self.panel = self._panels[NO_FOLD] = self._panel(self._views, lesson)
+        self.stored_words = self.ngrams.leading(ngrams, 1) if self.relations else None
+
+    def logits(self, inputs: Inputs, rows: np.ndarray) -> Iterator[Tensor]:
+        """A row that had a label in the first fit is scored by the panel and the member that never saw it."""
+        return self._by_fold(inputs, rows, self.link_blender)
+
+    def unlinked_logits(self, inputs: Inputs, rows: np.ndarray) -> Iterator[Tensor] | None:
+        return self._by_fold(inputs, rows, None) if self.link_blender else None
+
+    def new_logits(self, inputs: Inputs) -> Iterator[Tensor]:
+        ngrams = self.ngrams.transform(inputs.documents)
+        views = views_of(inputs, self.ngrams, ngrams, self.relations, self.stored_words)
+        for block in in_blocks(np.arange(len(inputs))):
+            yield self._blend(self.panel, rows_of(views, block), self.link_blender, None)
+
+    def unlinked_rows(self, inputs: Inputs) -> np.ndarray:
+        if not self.relations:
+            return super().unlinked_rows(inputs)
+        return sum(np.diff(links.indptr) for links in relations_of(inputs.graph).values()) == np.zeros(
+            len(inputs)
+        )
+
+    def _panel(self, views: Views, lesson: Lesson) -> Panel:
+        panel = Panel(sources=sources_for(views))
+        panel.fit(views, lesson)
+        return panel
+
+    def _cross_validate(self, views: Views, lesson: Lesson, supervision: Supervision) -> None:
+        """Fits the folds' panels and the blenders, and drops the relations unless they help."""
+        sources = sources_for(views)
+        own = [source for source in sources if source.relation is None]
+        candidates = max(self.candidates, 2 * int(lesson.labels.sum(1).max()))
+        blenders = [Blender.of(group, candidates) for group in ([own, sources] if self.relations else [own])]
+        random, rows = np.random.default_rng(lesson.seed), []
+        pairs: list[list[Pairs]] = [[] for _ in blenders]
+        for fold in progress(range(self._folds.max() + 1), "Cross-validating", unit=" folds"):
+            hidden = self._folds == fold
+            panel = self._panels[fold] = self._panel(views, lesson.hiding(hidden))
+            for block in in_blocks(random.permutation(np.flatnonzero(hidden))[:BLENDED_PER_FOLD]):
+                evidence = panel.evidence(rows_of(views, block))
+                rows += block.tolist()
+                for blender, blocks in zip(blenders, pairs, strict=True):
+                    blocks.append(blender.pairs(evidence))
+        targets, folds = torch.from_numpy(supervision.targets[rows]), torch.from_numpy(self._folds[rows])
+        trials = [
+            Trial(blender, Pairs.joined(blocks), targets, folds, supervision.task)
+            for blender, blocks in zip(blenders, pairs, strict=True)
+        ]
+        for trial in trials:
+            trial.blender.fit(trial.pairs, targets, folds, supervision.task, lesson.seed)
+        linked = degrees(views)[rows].any(1)
+        self.text_blender, self.link_blender = blenders[0], None
+        if self.relations and clearly_lower(trials[-1].losses()[linked], trials[0].losses()[linked]):
+            self.link_blender = blenders[-1]
+            _report(sources, trials[-1])
+            return
+        _report(own, trials[0])
+        if self.relations:
+            log.info("  No trust in %s: the text alone does as well.", ", ".join(self.relations))
+        self.relations = []
+        for panel in self._panels.values():
+            del panel.sources[len(own) :]
+
+    def _by_fold(self, inputs: Inputs, rows: np.ndarray, link_blender: Blender | None) -> Iterator[Tensor]:
+        views = self._views
+        if inputs is not self._inputs:  # they have been noised
+            views = views_of(inputs, self.ngrams, self.ngrams.transform(inputs.documents), self.relations)
+        for block in in_blocks(rows):
+            logits = torch.empty(len(block), len(self.panel.sizes))
+            for fold in np.unique(self._folds[block]).tolist():
+                within, member = self._folds[block] == fold, None if fold == NO_FOLD else fold
+                logits[within] = self._blend(
+                    self._panels[fold], rows_of(views, block[within]), link_blender, member
+                )
+            yield logits
+
+    def _blend(self, panel: Panel, views: Views, link_blender: Blender | None, member: int | None) -> Tensor:
+        evidence = panel.evidence(views)
+
+        def by(blender: Blender) -> Tensor:
+            return blender.logits(blender.pairs(evidence), len(panel.sizes), member)
+
+        if link_blender is None:
+            return by(self.text_blender)
+        return torch.where(evidence.degrees.any(1, keepdim=True), by(link_blender), by(self.text_blender))
+
+
+def _report(sources: list[Source], trial: Trial) -> None:
+    shares = trial.trust()
+    log.info("  Trust in each source, from %s out-of-fold rows:", f"{len(trial.targets):,}")
+    for relation in dict.fromkeys(source.relation for source in sources):
+        parts = [
+            f"{source.name} {share:.0%}"
+            for source, share in zip(sources, shares, strict=True)
+            if source.relation == relation
+        ]
+        log.info("    %s: %s", relation or "own text", ", ".join(parts))

@@ -1,0 +1,77 @@
+"""A panel: the sources, all fitted to the same labels."""
+
+import dataclasses
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy.sparse import csr_array, vstack
+from scipy.special import softmax
+from torch import Tensor
+
+from lexigraph.auto.kernel import Kernel
+from lexigraph.auto.sources import Lesson, NaiveBayes, Names, Source, Svm, WeightedSvm
+from lexigraph.auto.views import Views, degrees, in_blocks
+from lexigraph.auto.votes import Spread, Votes, likeliest
+from lexigraph.parts import Part, fitted
+
+SHARPNESS = 8  # turns an SVM's scores into logits, roughly
+
+
+def sources_for(views: Views) -> list[Source]:
+    """The text's own sources, the best of them first, and then each relation's."""
+    sources: list[Source] = []
+    for relation in dict.fromkeys(relation for relation, _ in views):
+        sources += _text_sources() if relation is None else _link_sources(relation)
+    return [source for source in sources if (source.relation, source.view) in views]
+
+
+def _text_sources() -> list[Source]:
+    return [
+        WeightedSvm(name="n-grams", view="ngrams", prior=4.0),
+        Svm(name="words", view="pairs", prior=2.0),
+        NaiveBayes(name="naive Bayes", view="ngrams"),
+        Names(name="class names", view="ngrams", prior=2.0),
+        Kernel(name="features", view="dense", prior=3.0),
+    ]
+
+
+def _link_sources(relation: str) -> list[Source]:
+    return [
+        Svm(name="words in context", view="context", relation=relation, prior=2.0),
+        Votes(name="labels", view="shares", relation=relation, prior=1.0),
+        Votes(name="labels of like texts", view="likeness", relation=relation),
+        Spread(name="labels further away", view="shares", relation=relation, prior=1.0),
+    ]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    scores: Tensor  # sources × rows × classes
+    sizes: Tensor  # for each class, ln(1 + its shown rows)
+    degrees: Tensor  # rows × relations, ln(1 + links)
+
+
+class Panel(Part, kind="auto/panel"):
+    sources: list[Source]
+
+    sizes: np.ndarray = fitted()
+
+    def fit(self, views: Views, lesson: Lesson) -> None:
+        self.sizes = np.log1p(lesson.labels.sum(0))
+        for source in self.sources:
+            if source.relation is not None and lesson.beliefs is None:
+                lesson = dataclasses.replace(lesson, beliefs=self._beliefs(views, lesson))
+            source.fit(views[source.relation, source.view], lesson)
+
+    def evidence(self, views: Views) -> Evidence:
+        scores = np.stack([source.scores(views[source.relation, source.view]) for source in self.sources])
+        return Evidence(torch.from_numpy(scores), torch.from_numpy(self.sizes), degrees(views).log1p())
+
+    def _beliefs(self, views: Views, lesson: Lesson) -> csr_array:
+        """The shown labels, and the best source's guesses in the other rows."""
+        best = self.sources[0]
+        view, others = views[None, best.view], np.flatnonzero(np.diff(lesson.labels.indptr) == 0)
+        guesses = [likeliest(softmax(SHARPNESS * best.scores(view[rows]), 1)) for rows in in_blocks(others)]
+        both = vstack([lesson.labels[lesson.rows], *guesses], format="csr")
+        return both[np.argsort(np.concatenate([lesson.rows, others]))]

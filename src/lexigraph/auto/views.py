@@ -1,0 +1,99 @@
+"""Views: the matrices that sources read, a row for each text. None of them depends on a label."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import torch
+from scipy.sparse import csr_array, hstack, vstack
+
+from lexigraph.features.ngrams import Ngrams
+from lexigraph.graphs.base import Adjacency
+from lexigraph.graphs.pruning import strongest
+from lexigraph.graphs.relations import Layers
+from lexigraph.ops.rows import row_shares, unit_rows
+from lexigraph.stages import Inputs
+
+Views = dict[tuple[str | None, str], Any]  # by relation (None for the text itself) and name
+
+NEIGHBOURS_WORDS = 64  # kept for each row
+NEIGHBOURS_WEIGHT = 0.7
+ROWS_PER_BLOCK = 2048
+LINKS_PER_BLOCK = 250_000
+
+
+def views_of(
+    inputs: Inputs,
+    stage: Ngrams,
+    ngrams: csr_array,
+    relations: list[str],
+    stored_words: csr_array | None = None,
+) -> Views:
+    """`ngrams` is the stage's output for the inputs. Without `stored_words`, they link to each other."""
+    pairs = stage.leading(ngrams, 2)
+    views: Views = {(None, "ngrams"): ngrams, (None, "pairs"): pairs}
+    if inputs.features is not None:
+        views[None, "dense"] = inputs.features
+    if relations:
+        words, links = stage.leading(pairs, 1), relations_of(inputs.graph)
+        for relation in relations:
+            made = link_views(links[relation], words, pairs, words if stored_words is None else stored_words)
+            views |= {(relation, name): view for name, view in made.items()}
+    return views
+
+
+def rows_of(views: Views, rows: np.ndarray) -> Views:
+    return {key: view[rows] for key, view in views.items()}
+
+
+def in_blocks(rows: np.ndarray) -> list[np.ndarray]:
+    return [rows[start : start + ROWS_PER_BLOCK] for start in range(0, len(rows), ROWS_PER_BLOCK)]
+
+
+def degrees(views: Views) -> torch.Tensor:
+    """Rows × relations: how many links."""
+    counts = [np.diff(view.indptr) for (_, name), view in views.items() if name == "shares"]
+    return torch.from_numpy(
+        np.array(counts, np.float32).reshape(len(counts), views[None, "ngrams"].shape[0]).T
+    )
+
+
+def relations_of(graph: Any) -> dict[str, csr_array]:
+    """Each relation's Â without self-loops, rows × stored rows."""
+    layers = graph.layers if isinstance(graph, Layers) else {} if graph is None else {"links": graph}
+    return {
+        name: _without_diagonal(layer.matrix) if isinstance(layer, Adjacency) else layer.matrix
+        for name, layer in layers.items()
+    }
+
+
+def link_views(
+    links: csr_array, words: csr_array, pairs: csr_array, stored_words: csr_array
+) -> dict[str, Any]:
+    """The views of one relation.
+
+    shares: each neighbour's part in the row's links.
+    likeness: for each link, (cosine of the two texts + 0.03)², so that unlike texts still count a little.
+    context: the row's words and pairs, beside its neighbours' mean words.
+    """
+    shares, likeness, around = row_shares(links), links.copy(), []
+    for start, end in _spans(links):
+        block = shares[start:end]
+        cosines = (words[start + block.tocoo().row] * stored_words[block.indices]).sum(1)
+        likeness.data[links.indptr[start] : links.indptr[end]] = (cosines + 0.03) ** 2
+        around.append(unit_rows(strongest(block @ stored_words, NEIGHBOURS_WORDS)))
+    context = hstack([pairs, NEIGHBOURS_WEIGHT * vstack(around, format="csr")], format="csr")
+    return {"shares": shares, "likeness": likeness, "context": context}
+
+
+def _spans(links: csr_array) -> Iterator[tuple[int, int]]:
+    cuts = np.flatnonzero(np.diff(links.indptr[:-1] // LINKS_PER_BLOCK)) + 1
+    return pairwise([0, *cuts.tolist(), links.shape[0]])
+
+
+def _without_diagonal(matrix: csr_array) -> csr_array:
+    matrix = matrix.copy()
+    matrix.setdiag(0)
+    matrix.eliminate_zeros()
+    return matrix
