@@ -11,3 +11,5 @@ model:
   max_weights: 16000000 # beyond this many, only the commonest words get weights
   depth: 3 # dense layers after the one that condenses
   dropout: 0.1
+  head_scale: 0.01 # smaller keeps the dense layers closer to SGC
+  topic_scale: 1.0 # larger trusts the topics more; 0 leaves them out

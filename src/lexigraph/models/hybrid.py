@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from lexigraph.models.base import Batcher, Memory, Sizes
 from lexigraph.models.sgc import Sgc
-from lexigraph.parts import Dropout, Natural
+from lexigraph.parts import Dropout, Natural, NonNegative, Positive
 from lexigraph.stages import Inputs
 
 
@@ -20,11 +20,14 @@ class Hybrid(Sgc, kind="model/hybrid"):
     h = s + U · dropout([s, θ])           condensed to the classes, with the skip from the graph branch
     h ← h + V_k · dropout(ReLU(h))        for each of `depth` layers; the last h is the logits
 
-    U and V start at zero, so that training starts as SGC.
+    U and V start at zero, so that training starts as SGC. They are stored divided by `head_scale`, which
+    makes their weight decay stronger: a free head would amplify s and so undo the decay on SGC's weights.
     """
 
     depth: Natural
     dropout: Dropout
+    head_scale: Positive
+    topic_scale: NonNegative
 
     def build(self, sizes: Sizes) -> None:
         super().build(sizes)
@@ -47,9 +50,8 @@ class Hybrid(Sgc, kind="model/hybrid"):
             yield self._merged(scores, self._topics(inputs.features))
 
     def _merged(self, scores: Tensor, topics: Tensor) -> Tensor:
-        hidden = (
-            scores + F.dropout(torch.cat([scores, topics], 1), self.dropout, self.training) @ self.condense
-        )
-        for layer in self.layers:
+        merged = torch.cat([scores * self.head_scale, topics * self.topic_scale], 1)
+        hidden = scores + F.dropout(merged, self.dropout, self.training) @ self.condense
+        for layer in self.layers * self.head_scale:
             hidden = hidden + F.dropout(hidden.relu(), self.dropout, self.training) @ layer
         return hidden
