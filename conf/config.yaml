@@ -7,12 +7,15 @@ defaults:
   - graph: none
   - loss: cross_entropy
   - optimizer: adam
-  - fallback: null
+  - fallback: none
   - noise: none
   - model: stgcn
   - dataset: demo
   - optional tuned: ${model}_${dataset}
   - experiment: null
+  - search: null
+  - parallel: null
+  - override hydra/sweeper: grid
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
@@ -25,6 +28,7 @@ score_test: true # false withholds test scores, for development
 inductive: false # true keeps test rows out of training, and scores them as new texts
 refit: false # true trains the saved model on every label, after scoring
 patience: ${optimizer.patience} # epochs without a better validation score; null never stops early
+checkpoint_seconds: 60 # between the checkpoints that an interrupted run goes on from
 
 trainer: # arguments of Lightning's Trainer; add others with +
   accelerator: auto
@@ -46,6 +50,7 @@ hydra:
     dir: outputs/${now:%Y-%m-%d}/${now:%H-%M-%S-%f}
   sweep:
     dir: multirun/${now:%Y-%m-%d}/${now:%H-%M-%S-%f}
+    subdir: ${job_folder:${hydra.overrides.task}}
   help:
     template: |
       Train and score a text classifier: lexigraph run [group=option ...] [key=value ...]

@@ -57,8 +57,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Rows, y: Any = None, *, edges: Edges = None, interactions: Table | None = None) -> Self:
         """`y` stands in for the label column. Rows without a label stay in the graph, and are predicted."""
-        from lexigraph.config import wiring  # Hydra is not needed for loading and predicting
+        from lexigraph.config import wiring  # loading and predicting need none of these
         from lexigraph.config.compose import compose_settings, override
+        from lexigraph.training.trainer import check_processes
 
         options: dict[str, Any] = {
             "dataset": "table",
@@ -73,6 +74,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         }
         settings = compose_settings([override(key, value) for key, value in options.items()])
         named = {name: getattr(self, name) for name in _COLUMN_SETTINGS}
+        check_processes(settings.trainer, "they would each start your whole program again")
         pipeline = wiring.pipeline(settings)
         pipeline.columns = Columns(**wiring.dataset(settings).columns().settings() | named)
 

@@ -2,13 +2,13 @@
 
 import argparse
 import importlib
-import logging
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 
-from lexigraph.console import log
-from lexigraph.errors import UserError
+from lexigraph.console import show_messages
+from lexigraph.errors import explained
 
 _EXAMPLES = """examples:
   lexigraph run model=stgcn dataset=demo
@@ -22,6 +22,13 @@ def _count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"give a whole number from 1, not {text!r}")
     return int(text)
+
+
+def _share(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < float(text) < 1:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"give a share between 0 and 1, such as 0.95, not {text!r}")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -45,6 +52,12 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument("--interactions", metavar="F", help="the new rows' log of (id, item, count)")
     predict.add_argument("--output", type=Path, metavar="F", help="default: CSV on standard output")
     predict.add_argument("--top", type=_count, default=1, metavar="K", help="give the K likeliest labels")
+    predict.add_argument(
+        "--explain", action="store_true", help="add the words, neighbours and topics behind it"
+    )
+    predict.add_argument(
+        "--target-accuracy", type=_share, metavar="P", help="label only rows sure enough for P, such as 0.95"
+    )
 
     report = commands.add_parser("report", help="make tables and plots from run or sweep folders")
     report.add_argument("folders", type=Path, nargs="+", metavar="DIR")
@@ -53,6 +66,12 @@ def _parser() -> argparse.ArgumentParser:
     ui = commands.add_parser("ui", help="open the MLflow dashboard on this project's runs")
     ui.add_argument("--uri", help="the store, if the runs were given tracking.uri")
     ui.add_argument("--port", type=_count, default=5000)
+
+    cache = commands.add_parser("cache", help="show the size of the stage cache, or clear it")
+    cache.add_argument("--clear", action="store_true")
+    cache.add_argument(
+        "--dir", dest="folder", type=Path, default=".cache/lexigraph", help="if the runs were given cache_dir"
+    )
     return parser
 
 
@@ -63,14 +82,15 @@ def main(arguments: list[str] | None = None) -> None:
     else:
         options = vars(_parser().parse_args(arguments))
     command = str(options.pop("command"))
-    log.handlers, log.propagate = [logging.StreamHandler()], False
-    log.setLevel(logging.INFO)
+    show_messages()
     try:
         getattr(importlib.import_module(f"lexigraph.commands.{command}"), command)(**options)
     except BrokenPipeError:  # as with `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
-    except (UserError, OSError) as error:
-        sys.exit(f"error: {error}")
+    except Exception as error:
+        if (cause := explained(error)) is None:
+            raise
+        sys.exit(f"error: {cause}")
     except KeyboardInterrupt:
         sys.exit(130)

@@ -9,6 +9,11 @@ from tqdm import tqdm
 log = logging.getLogger("lexigraph")
 
 
+def show_messages(level: int = logging.INFO) -> None:
+    log.handlers, log.propagate = [logging.StreamHandler()], False
+    log.setLevel(level)
+
+
 def progress(items: Iterable[Any] | None, description: str, **options: Any) -> Any:
     """A tqdm bar that appears on a terminal once the work has taken a second."""
     hidden = None if log.isEnabledFor(logging.INFO) else True

@@ -1,14 +1,14 @@
 """One run, top to bottom: load, split, fit a pipeline, score, record."""
 
 import dataclasses
+import shutil
 import statistics
 import time
 from pathlib import Path
 
 from lexigraph.config import wiring
-from lexigraph.config.settings import Settings
+from lexigraph.config.settings import Settings, flattened
 from lexigraph.console import log
-from lexigraph.corpus import Corpus
 from lexigraph.datasets.base import Dataset
 from lexigraph.evaluation import Evaluation, Predictions
 from lexigraph.features.lda import Lda
@@ -19,71 +19,108 @@ from lexigraph.reporting.tracking import Tracker, tracked
 from lexigraph.runtime import Epoch, Runtime
 from lexigraph.splits import split_corpus
 from lexigraph.storage.archive import fingerprint
-from lexigraph.storage.cache import file_fingerprint
 from lexigraph.tables.writing import write_table
-from lexigraph.training.trainer import device_for
+from lexigraph.training.trainer import check_processes, device_for, on_own_gpu
 
 
 class Experiment:
-    def __init__(self, settings: Settings, dataset: Dataset, folder: Path, record: Record) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        dataset: Dataset,
+        content: list[str],
+        folder: Path,
+        record: Record,
+        sweep: Path | None,
+    ) -> None:
         """Builds every part, so that a bad setting stops the run before it starts."""
-        self.settings, self.dataset, self.folder, self.record = settings, dataset, folder, record
+        self.settings, self.dataset, self.content = settings, dataset, content
+        self.folder, self.record, self.sweep = folder, record, sweep
         self.pipeline, self.noise = wiring.pipeline(settings), wiring.noise(settings)
         self.pipeline.columns = dataset.columns()
+        objection = (
+            "each would start the whole sweep again" if sweep else self.pipeline.learner.against_sharing()
+        )
+        check_processes(settings.trainer, objection)
+        self.runtime = dataclasses.replace(
+            wiring.runtime(settings),
+            trainer=on_own_gpu(settings.trainer),
+            checkpoints=folder / run_folder.CHECKPOINTS / record.key,
+        )
         self.record.device = device_for(settings.trainer).type
         self.history: list[Epoch] = []
 
     def run(self, started: float) -> dict[str, float]:
-        settings, record = self.settings, self.record
-        tags = settings.choices | {
-            "dataset": settings.dataset_name,
-            "seed": settings.seed,
-            "device": record.device,
-        }
-        uri, experiment = store_uri(settings.tracking.uri), settings.tracking.experiment
-        with tracked(
-            uri, experiment, record.name, tags | {"folder": self.folder.absolute()}, record.config
-        ) as tracker:
-            record.mlflow_run = tracker.run_id
-            for name in run_folder.RESULTS:  # of an earlier run in this folder
-                (self.folder / name).unlink(missing_ok=True)
-            record.write(self.folder, "running")
-            runtime = self._runtime(tracker)
-            metrics = self._work(runtime, tracker)
-
-            seconds = runtime.seconds | {"total": time.perf_counter() - started}
+        record, tracking = self.record, self.settings.tracking
+        parent = run_folder.parent_run(self.sweep) if self.sweep else ""
+        with tracked(store_uri(tracking.uri), tracking.experiment, record.name, parent) as tracker:
+            self._begin(tracker)
+            metrics = self._work(tracker)
+            seconds = self.runtime.seconds | {"total": time.perf_counter() - started}
             if self.history:
                 seconds["epoch"] = statistics.median(epoch["seconds"] for epoch in self.history)
             metrics |= {"epochs": len(self.history), "memory/peak_gib": memory.peak_gib()}
             metrics |= {f"time/{stage}": value for stage, value in seconds.items()}
-            record.write(self.folder, "finished")
-            run_folder.write_json(self.folder / run_folder.METRICS, metrics)
             tracker.add(metrics)
-            tracker.keep_files(self.folder, self.dataset.columns().text_columns)
+            tracker.keep_json(run_folder.METRICS, metrics)
+            tracker.keep_json(run_folder.RECORD, dataclasses.asdict(record) | {"status": "finished"})
+            tracker.keep_files(self.folder / name for name in run_folder.RESULTS)
+            tracker.keep_model(self.folder / run_folder.MODEL, self.pipeline.columns.text_columns)
+        shutil.rmtree(self.folder / run_folder.CHECKPOINTS, ignore_errors=True)
+        record.write(self.folder, "finished")
+        run_folder.write_json(self.folder / run_folder.METRICS, metrics)
         log.info("%s", summary.closing(record, metrics, self.folder))
         return metrics
 
-    def _runtime(self, tracker: Tracker) -> Runtime:
+    def assist(self) -> dict[str, float]:
+        """A further process of distributed training takes the same steps, and records nothing."""
+        evaluation = self._evaluation(self.runtime)
+        evaluation.fit()
+        if self.settings.refit:
+            evaluation.refit(Predictions.blank(len(evaluation.corpus)))
+        return {}
+
+    def _begin(self, tracker: Tracker) -> None:
+        """Takes the folder over from any earlier run in it."""
+        settings, record = self.settings, self.record
+        earlier = Record.read(self.folder)
+        if earlier and earlier.status in ("running", "finished") and not run_folder.read_metrics(self.folder):
+            tracker.mark_killed(earlier.mlflow_run)
+        for name in run_folder.RESULTS:
+            (self.folder / name).unlink(missing_ok=True)
+        record.mlflow_run = tracker.run_id
+        record.write(self.folder, "running")
+        tracker.tag(settings.choices | {"dataset": settings.dataset_name})
+        tracker.tag({"seed": settings.seed, "device": record.device, "folder": self.folder})
+        tracker.add_settings(flattened(record.config))
+
+    def _evaluation(self, runtime: Runtime) -> Evaluation:
+        settings = self.settings
+        with runtime.timed("dataset"):
+            corpus = runtime.cache.fit(self.dataset, self.content, self.dataset.read)
+            split = split_corpus(corpus, settings.split.shares, settings.seed)
+        return Evaluation(
+            self.pipeline, corpus, split, runtime, self.noise, settings.inductive, settings.score_test
+        )
+
+    def _work(self, tracker: Tracker) -> dict[str, float]:
         def on_epoch(epoch: Epoch) -> None:
             self.history.append(epoch)
             tracker.add_epoch(epoch)
 
-        return dataclasses.replace(wiring.runtime(self.settings), on_epoch=on_epoch)
-
-    def _work(self, runtime: Runtime, tracker: Tracker) -> dict[str, float]:
         settings, record = self.settings, self.record
-        with runtime.timed("dataset"):
-            content = [file_fingerprint(path) for path in self.dataset.files()]
-            corpus: Corpus = runtime.cache.fit(self.dataset, content, self.dataset.read)
-            split = split_corpus(corpus, settings.split.shares, settings.seed)
-        record.data = {"fingerprint": fingerprint(corpus), "synthetic": corpus.synthetic}
+        evaluation = self._evaluation(runtime := dataclasses.replace(self.runtime, on_epoch=on_epoch))
+        corpus, split = evaluation.corpus, evaluation.split
+        # Notes name the files, which may lie anywhere.
+        record.data = {
+            "fingerprint": fingerprint(dataclasses.replace(corpus, notes=[])),
+            "synthetic": corpus.synthetic,
+        }
         record.data |= {"label_separator": corpus.label_separator} | facts.corpus_facts(corpus, split)
         tracker.tag({"data_fingerprint": record.data["fingerprint"], "synthetic": corpus.synthetic})
+        tracker.send()
         log.info("%s", summary.opening(record, corpus.notes))
 
-        evaluation = Evaluation(
-            self.pipeline, corpus, split, runtime, self.noise, settings.inductive, settings.score_test
-        )
         inputs = evaluation.fit()
         record.data |= facts.input_facts(inputs, corpus, split)
         with runtime.timed("score"):

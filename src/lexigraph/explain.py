@@ -21,7 +21,7 @@ LEAST_EFFECT = 0.01
 Effects = list[tuple[str, float]]
 
 
-def explain(pipeline: Pipeline, corpus: Corpus, probabilities: np.ndarray) -> dict[str, list[str]]:
+def explanations(pipeline: Pipeline, corpus: Corpus, probabilities: np.ndarray) -> dict[str, list[str]]:
     """The columns `words`, `neighbours` and `topics`."""
     rows = [_Row(pipeline, corpus.take(np.array([row])), probabilities[row]) for row in range(len(corpus))]
     return {

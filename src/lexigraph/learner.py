@@ -34,6 +34,10 @@ class Learner(Part):
         """For rows that were not."""
         raise NotImplementedError
 
+    def against_sharing(self) -> str | None:
+        """Why several processes cannot share its training, if they cannot."""
+        return "this model is solved in one process, not trained step by step"
+
     def unlinked_rows(self, inputs: Inputs) -> np.ndarray:
         """Which of these new rows it answers from their text alone, for want of a usable link."""
         return np.zeros(len(inputs), bool)
@@ -71,6 +75,9 @@ class NetworkLearner(Learner, kind="learner/network"):
             self.epochs = fit_network(self.network, self.loss, optimizer, inputs, supervision, runtime)
         with torch.no_grad():
             self.memory = {name: rows.cpu().numpy() for name, rows in self.network.remember(inputs).items()}
+
+    def against_sharing(self) -> str | None:
+        return "the line search of L-BFGS would go differently in each" if self.optimizer.searches else None
 
     @torch.no_grad()
     def logits(self, inputs: Inputs, rows: np.ndarray) -> Iterator[Tensor]:
@@ -110,6 +117,9 @@ class WithFallback(Learner, kind="learner/with_fallback"):
 
     def unlinked_rows(self, inputs: Inputs) -> np.ndarray:
         return inputs.graph.unlinked
+
+    def against_sharing(self) -> str | None:
+        return self.main.against_sharing()
 
     def unlinked_logits(self, inputs: Inputs, rows: np.ndarray) -> Iterator[Tensor]:
         return self.fallback.logits(_alone(inputs), rows)

@@ -1,10 +1,11 @@
 """`lexigraph predict`: a saved model applied to new rows."""
 
+import math
 from pathlib import Path
-
-import numpy as np
+from typing import Any
 
 from lexigraph.console import log, progress
+from lexigraph.corpus import Corpus
 from lexigraph.datasets.table_stream import new_rows
 from lexigraph.errors import UserError
 from lexigraph.storage import saved_model
@@ -13,33 +14,71 @@ from lexigraph.tables.writing import TableWriter
 
 
 def predict(
-    model: Path, source: str, edges: list[str], interactions: str | None, output: Path | None, top: int
+    model: Path,
+    source: str,
+    edges: list[str],
+    interactions: str | None,
+    output: Path | None,
+    top: int,
+    explain: bool,
+    target_accuracy: float | None,
 ) -> None:
-    folder = saved_model.find(model)
-    for path in [existing_file(name) for name in [source, *edges, interactions] if name and name != "-"]:
-        if output and output.exists() and output.samefile(path):
+    folder, relations = saved_model.find(model), _relations(edges)
+    for name in [source, *relations.values(), interactions]:
+        if (
+            name
+            and name != "-"
+            and existing_file(name)
+            and output
+            and output.exists()
+            and output.samefile(name)
+        ):
             raise UserError(f"--output {output} is an input file. Choose another name.")
     writer = TableWriter(output)
 
-    from lexigraph.pipeline import Pipeline  # imports torch, so it waits for the checks above
+    # These import torch, so they wait for the checks above.
+    from lexigraph.explain import explanations
+    from lexigraph.pipeline import Pipeline
+    from lexigraph.review import Review
 
     pipeline = Pipeline.load(folder)
-    relations = {path: path for path in edges} or None
+    review = Review(pipeline, target_accuracy) if target_accuracy else None
+    if review and math.isinf(review.linked):
+        log.warning(
+            "The validation rows reach that accuracy at no confidence, so no label is accepted whole."
+        )
+
+    def columns(batch: Corpus) -> dict[str, Any]:
+        answer = pipeline.answer(pipeline.new_inputs(batch))
+        decisions = pipeline.task.decide(answer.probabilities, top)
+        reasons = explanations(pipeline, batch, answer.probabilities) if explain else {}
+        return {"id": batch.ids, **(review.apply(answer, decisions) if review else decisions), **reasons}
+
     rows = unused = 0
     with writer, progress(None, "Predicting", unit=" rows") as bar:
-        for batch in new_rows(source, relations, interactions, pipeline.columns):
-            writer.write({"id": batch.ids, **pipeline.task.decide(pipeline.predict_proba(batch), top)})
-            rows += len(batch)
-            unused += pipeline.unused_pairs(batch)
+        for batch in new_rows(
+            source, relations or None, interactions, pipeline.columns, 64 if explain else 4096
+        ):
+            writer.write(columns(batch))
+            rows, unused = rows + len(batch), unused + pipeline.unused_pairs(batch)
             bar.update(len(batch))
         if not rows:
-            writer.write(
-                {"id": [], **pipeline.task.decide(np.empty((0, len(pipeline.task.classes)), np.float32), top)}
-            )
+            raise UserError(f"{'Standard input' if source == '-' else source} has no rows to predict.")
     if unused:
         log.warning(
-            "Ignored %s links or interactions that lead to no row or item in the model's graph.",
-            f"{unused:,}",
+            "Ignored %s links or interactions that lead to nothing in the model's graph.", f"{unused:,}"
         )
     if output:
         log.info("Wrote %s predictions to %s", f"{rows:,}", output)
+
+
+def _relations(edges: list[str]) -> dict[str, str]:
+    """Each is FILE, or NAME=FILE for one of the relations that the model was trained with."""
+    relations = {}
+    for item in edges:
+        name, equals, path = item.partition("=")
+        name, path = (name, path) if equals and not Path(item).exists() else ("links", item)
+        if name in relations:
+            raise UserError(f"--edges gives the relation {name} twice. Name each one: --edges NAME=FILE.")
+        relations[name] = path
+    return relations

@@ -13,6 +13,10 @@ from omegaconf import OmegaConf
 from lexigraph.errors import UserError
 
 
+class MismatchError(UserError):
+    """Options that cannot work together. A sweep skips them."""
+
+
 def declarations(group: str, name: str) -> dict[str, Any]:
     """Each shipped option of `group`, with what it declares under `name`."""
     found = {}
@@ -46,4 +50,4 @@ def check_fit(config: Mapping[str, Any], choices: Mapping[str, str]) -> None:
                 )
                 for combination in takes
             )
-            raise UserError(f"{taker}={choices[taker]} cannot work with {asked}. It takes {would_fit}.")
+            raise MismatchError(f"{taker}={choices[taker]} cannot work with {asked}. It takes {would_fit}.")

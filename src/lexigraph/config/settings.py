@@ -3,6 +3,7 @@
 import dataclasses
 import difflib
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -12,10 +13,14 @@ from omegaconf import DictConfig, OmegaConf
 
 from lexigraph.config.compatibility import check_fit
 from lexigraph.errors import UserError
-from lexigraph.parts import Count, Seed, Share, checked
+from lexigraph.parts import Count, NonNegative, Seed, Share, checked
 
 Spec = dict[str, Any]  # a part's kind and settings; see `parts.build`
 
+_PLACES = re.compile(
+    r"tracking\..*|parallel|experiment|search|checkpoint_seconds|(.*\.)?(data_dir|cache_dir|takes|gives)"
+    r"|dataset\.(path|edges|interactions|url|size|write_to|published|\w+_sha256)(\..*)?"
+)
 PRECISIONS = ("auto", "32-true", "32", "bf16-mixed")
 
 
@@ -40,6 +45,7 @@ class Settings:
     inductive: bool
     refit: bool
     patience: Count | None
+    checkpoint_seconds: NonNegative
     data_dir: str
     cache_dir: str | None
     tracking: TrackingSettings
@@ -51,7 +57,7 @@ class Settings:
     model: Spec
     loss: Spec
     optimizer: Spec
-    fallback: Spec | None
+    fallback: Spec
     noise: Spec
     choices: dict[str, str]  # the option picked from each group
 
@@ -64,6 +70,18 @@ class Settings:
         return str(PurePath(path.parent.name, path.name.partition(".")[0]))
 
 
+def is_place(key: str) -> bool:
+    """Whether a key says only where things are kept or run. The data's fingerprint stands for its files."""
+    return bool(_PLACES.fullmatch(key))
+
+
+def flattened(config: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in config.items():
+        flat |= flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
+    return flat
+
+
 def picked(choices: Mapping[str, str | None]) -> dict[str, str]:
     """Hydra's record of the options picked, less its own groups and the mounted ones."""
     return {group: option for group, option in choices.items() if option and group.isidentifier()}
@@ -71,7 +89,7 @@ def picked(choices: Mapping[str, str | None]) -> dict[str, str]:
 
 def read_settings(config: DictConfig, choices: Mapping[str, str | None]) -> Settings:
     values: Any = OmegaConf.to_container(config, resolve=True)
-    for key in sorted(_missing(values)):
+    for key in [key for key, value in flattened(values).items() if value == "???"]:
         raise UserError(f"{key} has no value. Add {key}=... to the command.")
     settings: Settings = _record(Settings, values | {"choices": picked(choices)}, "")
     shares = settings.split.shares
@@ -85,12 +103,6 @@ def read_settings(config: DictConfig, choices: Mapping[str, str | None]) -> Sett
         raise UserError(f"trainer.precision={precision} is not allowed: choose from {', '.join(PRECISIONS)}.")
     check_fit(values, settings.choices)
     return settings
-
-
-def _missing(values: Any, prefix: str = "") -> list[str]:
-    if isinstance(values, dict):
-        return [key for name, value in values.items() for key in _missing(value, f"{prefix}{name}.")]
-    return [prefix.removesuffix(".")] if values == "???" else []
 
 
 def _record(cls: Any, values: dict[str, Any], prefix: str) -> Any:

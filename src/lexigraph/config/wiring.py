@@ -75,4 +75,9 @@ def runtime(settings: Settings) -> "Runtime":
     from lexigraph.storage.cache import Cache
 
     folder = Path(settings.cache_dir).expanduser() if settings.cache_dir else None
-    return Runtime(seed=settings.seed, trainer=settings.trainer, cache=Cache(folder))
+    return Runtime(
+        seed=settings.seed,
+        trainer=settings.trainer,
+        cache=Cache(folder),
+        checkpoint_seconds=settings.checkpoint_seconds,
+    )

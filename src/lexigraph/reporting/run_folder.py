@@ -2,12 +2,15 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 
+from lexigraph.errors import UserError
 from lexigraph.tables.writing import write_table
 
 METRICS = "metrics.json"  # written last: a folder that has it is whole
@@ -18,6 +21,10 @@ HISTORY = "history.csv"
 NOISE = "noise.csv"
 TOPICS, TOPICS_PICTURE = "topics.csv", "topics.png"
 MODEL = "model"
+CHECKPOINTS = ".checkpoints"  # while a run is unfinished
+
+# In a sweep's folder
+SWEEP, TRIALS, BEST = "sweep.json", "trials.csv", "experiment/best.yaml"
 
 RESULTS = (METRICS, PREDICTIONS, SUSPECTS, HISTORY, NOISE, TOPICS, TOPICS_PICTURE)
 
@@ -32,15 +39,43 @@ class Record:
     dataset: str = ""
     config: dict[str, Any] = field(default_factory=dict)  # resolved
     data: dict[str, Any] = field(default_factory=dict)  # its fingerprint, and figures about it
+    key: str = ""  # a hash of the settings, the data and the code
     device: str = ""
     mlflow_run: str = ""
-    status: str = "running"  # then finished, failed or killed
+    status: str = "running"  # then finished, failed, killed or skipped
     error: str = ""
     format_version: int = 1
 
     def write(self, folder: Path, status: str) -> None:
         self.status = status
         write_json(folder / RECORD, asdict(self))
+
+    @classmethod
+    def read(cls, folder: Path) -> "Record | None":
+        with suppress(msgspec.ValidationError):
+            return msgspec.convert(_read_json(folder / RECORD), cls)
+        return None
+
+
+def read_metrics(folder: Path) -> dict[str, float]:
+    return _read_json(folder / METRICS)
+
+
+def parent_run(sweep: Path) -> str:
+    return _read_json(sweep / SWEEP).get("mlflow_run", "")
+
+
+def keep_clear_of(inputs: list[Path], folder: Path) -> None:
+    outputs = {(folder / name).resolve() for name in RESULTS}
+    for path in inputs:
+        if path.resolve() in outputs:
+            raise UserError(f"The run would overwrite its input {path}. Choose another hydra.run.dir.")
+
+
+def _read_json(path: Path) -> dict[str, Any]:
+    with suppress(OSError, ValueError):
+        return json.loads(path.read_bytes())
+    return {}
 
 
 def write_json(path: Path, value: Any) -> None:

@@ -5,6 +5,8 @@ from pathlib import Path
 
 # Read when MLflow is imported, here and in the servers that we start.
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+# MLflow's own retries would hold a run up for minutes when a server has gone.
+os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")
 os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
 
 _SQLITE = "sqlite:///"

@@ -32,7 +32,7 @@ def closing(record: Record, metrics: Mapping[str, float], folder: Path) -> str:
         "",
         f"{epochs}{metrics['time/total']:.1f} s and {metrics['memory/peak_gib']:.1f} GiB in all",
         f"Metrics, predictions and model: {min(str(folder), os.path.relpath(folder), key=len)}",
-        f"MLflow run {record.mlflow_run[:8]}: `lexigraph ui` shows it",
+        *([f"MLflow run {record.mlflow_run[:8]}: `lexigraph ui` shows it"] if record.mlflow_run else []),
     ]
     return "\n".join(f"  {line}".rstrip() for line in lines) + "\n"
 

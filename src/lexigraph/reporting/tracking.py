@@ -1,11 +1,10 @@
-"""A run's record in MLflow."""
+"""A run's record in MLflow. Once a run has started, losing the store does not stop it."""
 
 import logging
 import time
-import warnings
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, nullcontext
-from importlib.metadata import version
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,104 +12,110 @@ from lexigraph.reporting.store import database_file  # isort: skip  # first: it 
 
 import mlflow
 from filelock import FileLock
-from mlflow.entities import Metric
+from mlflow.entities import Metric, Param, RunTag
 from mlflow.exceptions import MlflowException
-from mlflow.models import ModelSignature
-from mlflow.types.schema import Array, ColSpec, DataType, Schema
 
+from lexigraph.console import log
 from lexigraph.errors import UserError
-from lexigraph.reporting import run_folder
-from lexigraph.runtime import Epoch
+from lexigraph.reporting.logged_model import log_model
 
 SECONDS_BETWEEN_SENDS = 10
-_PACKAGE = Path(__file__).parents[1]
-# What a served model imports. Our own code travels with the model.
-_SERVING_NEEDS = (
-    "charset-normalizer", "filelock", "gensim", "mlflow", "msgspec", "numpy", "pandas", "regex",
-    "safetensors", "scikit-learn", "scipy", "torch", "torch-geometric", "tqdm", "xxhash",
-)  # fmt: skip
 
 
 class Tracker:
+    """Gathers tags, parameters and metrics, and sends them in batches."""
+
     def __init__(self, run_id: str) -> None:
-        self.run_id = run_id
-        self._waiting: list[Metric] = []
+        self.run_id = run_id  # empty if the store has been out of reach from the start
+        self._reachable = bool(run_id)
+        self._waiting: dict[str, Any] = {"metrics": [], "params": [], "tags": []}
         self._sent = time.monotonic()
 
     def tag(self, tags: Mapping[str, Any]) -> None:
-        mlflow.set_tags(dict(tags))
+        self._waiting["tags"] += [RunTag(name, str(value)) for name, value in tags.items()]
 
-    def add_epoch(self, epoch: Epoch) -> None:
+    def add_settings(self, settings: Mapping[str, Any]) -> None:
+        self._waiting["params"] += [Param(name, str(value)[:6000]) for name, value in settings.items()]
+
+    def add(self, metrics: Mapping[str, float], step: int = 0) -> None:
+        now = int(time.time() * 1000)
+        self._waiting["metrics"] += [Metric(name, value, now, step) for name, value in metrics.items()]
+
+    def add_epoch(self, epoch: Mapping[str, float]) -> None:
         self.add(
             {f"curve/{name}": value for name, value in epoch.items() if name != "epoch"}, int(epoch["epoch"])
         )
         if time.monotonic() - self._sent > SECONDS_BETWEEN_SENDS:
             self.send()
 
-    def add(self, metrics: Mapping[str, float], step: int = 0) -> None:
-        self._waiting += [
-            Metric(name, value, int(time.time() * 1000), step) for name, value in metrics.items()
-        ]
-
     def send(self) -> None:
-        waiting, self._waiting, self._sent = self._waiting, [], time.monotonic()
-        mlflow.MlflowClient().log_batch(self.run_id, waiting)
+        waiting, self._waiting = self._waiting, {kind: [] for kind in self._waiting}
+        self._try(lambda: mlflow.MlflowClient().log_batch(self.run_id, **waiting))
+        self._sent = time.monotonic()
 
-    def keep_files(self, folder: Path, text_columns: list[str]) -> None:
-        for name in (run_folder.RECORD, *run_folder.RESULTS):
-            if (folder / name).exists():
-                mlflow.log_artifact(str(folder / name))
-        with warnings.catch_warnings(action="ignore"):
-            mlflow.pyfunc.log_model(
-                name="model",
-                python_model=str(_PACKAGE / "serving.py"),
-                artifacts={"model": str(folder / run_folder.MODEL)},
-                code_paths=[str(_PACKAGE)],
-                signature=_signature(text_columns),
-                pip_requirements=[f"{name}=={_release(name)}" for name in _SERVING_NEEDS],
-            )
+    def keep_files(self, paths: Iterable[Path]) -> None:
+        for path in filter(Path.exists, paths):
+            self._try(partial(mlflow.log_artifact, str(path)))
 
+    def keep_json(self, name: str, value: dict[str, Any]) -> None:
+        self._try(lambda: mlflow.log_dict(value, name))
 
-def _release(package: str) -> str:
-    return mlflow.__version__ if package == "mlflow" else version(package).partition("+")[0]
+    def keep_model(self, folder: Path, text_columns: list[str]) -> None:
+        self._try(lambda: log_model(folder, text_columns))
 
+    def mark_killed(self, run_id: str) -> None:
+        """For a run whose process had no chance to."""
+        if run_id and self._reachable:
+            with suppress(MlflowException):  # it may belong to another store
+                mlflow.MlflowClient().set_terminated(run_id, "KILLED")
 
-def _signature(text_columns: list[str]) -> ModelSignature:
-    texts = [ColSpec("string", name) for name in text_columns]
-    lists = [ColSpec(Array(DataType.string), name, required=False) for name in ("links", "items")]
-    return ModelSignature(
-        Schema([*texts, *(column for column in lists if column.name not in text_columns)]),
-        Schema([ColSpec("string", "predicted"), ColSpec("double", "confidence")]),
-    )
+    def end(self, status: str) -> None:
+        self.send()
+        with suppress(MlflowException):  # also when it was lost, so that the next job starts clean
+            mlflow.end_run(status)
+
+    def _try(self, call: Callable[[], object]) -> None:
+        try:
+            if self._reachable:
+                call()
+        except MlflowException as error:
+            self._reachable = False
+            log.warning("MLflow no longer answers, so the rest goes to the folder only: %s", _cause(error))
 
 
 @contextmanager
-def tracked(
-    uri: str, experiment: str, name: str, tags: Mapping[str, Any], config: Mapping[str, Any]
-) -> Iterator[Tracker]:
+def tracked(uri: str, experiment: str, name: str, parent: str = "", resume: str = "") -> Iterator[Tracker]:
     """An MLflow run that ends as FINISHED, FAILED or KILLED with the block."""
-    for chatty in ("mlflow", "alembic"):
+    for chatty in ("mlflow", "alembic", "urllib3"):
         logging.getLogger(chatty).setLevel(logging.ERROR)
     mlflow.set_tracking_uri(uri)
     try:
-        run = mlflow.start_run(experiment_id=_experiment_id(uri, experiment), run_name=name)
+        tracker = Tracker(_start(uri, experiment, name, parent, resume))
     except MlflowException as error:
-        raise UserError(f"Cannot start a run in MLflow: {error.message[:300]} Check tracking.uri.") from None
-    tracker, status = Tracker(run.info.run_id), "FAILED"
+        if not parent:
+            raise UserError(f"Cannot start a run in MLflow. Check tracking.uri: {_cause(error)}") from None
+        log.warning("MLflow no longer answers, so this job goes to its folder only: %s", _cause(error))
+        tracker = Tracker("")
+    status = "KILLED"
     try:
-        tracker.tag(tags)
-        mlflow.log_params(flattened(config))
         yield tracker
         status = "FINISHED"
-    except KeyboardInterrupt:
-        status = "KILLED"
-        raise
     except Exception as error:
+        status = "FAILED"
         tracker.tag({"error": str(error)[:2000]})
         raise
     finally:
-        tracker.send()
-        mlflow.end_run(status)
+        tracker.end(status)
+
+
+def _start(uri: str, experiment: str, name: str, parent: str, resume: str) -> str:
+    experiment_id = _experiment_id(uri, experiment)
+    if resume:
+        with suppress(MlflowException):  # it may belong to another store
+            return mlflow.start_run(resume, nested=True).info.run_id
+    tags = {"mlflow.parentRunId": parent} if parent else {}
+    run = mlflow.MlflowClient().create_run(experiment_id, tags=tags, run_name=name)
+    return mlflow.start_run(run.info.run_id, nested=True).info.run_id
 
 
 def _experiment_id(uri: str, name: str) -> str:
@@ -125,8 +130,5 @@ def _experiment_id(uri: str, name: str) -> str:
         return mlflow.create_experiment(name, (database.parent / "mlruns").as_uri() if database else None)
 
 
-def flattened(config: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for key, value in config.items():
-        flat |= flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
-    return flat
+def _cause(error: MlflowException) -> str:
+    return str(error.message).splitlines()[0][:200]

@@ -1,6 +1,8 @@
 """A tree of parts, arrays and plain values as two files: JSON and safetensors. Nothing is pickled."""
 
+import errno
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -17,6 +19,7 @@ from scipy.sparse import csr_array
 from lexigraph.parts import Part, part_class
 
 TREE, ARRAYS = "parts.json", "arrays.safetensors"
+PARTIAL = ".partial-"  # starts the name of a folder that is being written
 
 
 def _pack(value: Any, arrays: dict[str, np.ndarray]) -> Any:
@@ -75,7 +78,11 @@ def fingerprint(value: Any) -> str:
 def write(folder: Path, value: Any) -> None:
     arrays: dict[str, np.ndarray] = {}
     (folder / TREE).write_bytes(msgspec.json.encode(_pack(value, arrays)))
-    safetensors.numpy.save_file(arrays, folder / ARRAYS)
+    try:
+        safetensors.numpy.save_file(arrays, folder / ARRAYS)
+    except safetensors.SafetensorError as error:  # how it reports a full disk
+        code = int(found[1]) if (found := re.search(r"os error (\d+)", str(error))) else errno.EIO
+        raise OSError(code, os.strerror(code), str(folder.parents[1])) from error
     shutil.copymode(folder / TREE, folder / ARRAYS)  # safetensors ignores the umask
 
 
@@ -91,7 +98,7 @@ def read(folder: Path) -> Any:
 def replacing(folder: Path) -> Iterator[Path]:
     """An empty folder that takes the place of `folder` once the block has succeeded."""
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".partial-") as scratch:
+    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=PARTIAL) as scratch:
         fresh = Path(scratch, "new")
         fresh.mkdir()
         yield fresh

@@ -1,6 +1,8 @@
 """The stage cache: a result is computed once for each content, settings and version."""
 
 import hashlib
+import re
+import shutil
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -44,6 +46,17 @@ class Cache:
             with archive.replacing(entry) as fresh:
                 archive.write(fresh, stored | {"checksum": archive.fingerprint(stored)})
             return result
+
+    def entries(self) -> list[Path]:
+        """Only what the cache itself made, unfinished writes included: its folder may hold other things."""
+        names = re.compile(rf"[a-z]+-\w+-[0-9a-f]{{32}}|{re.escape(archive.PARTIAL)}\w+")
+        return [path for path in self.folder.glob("*") if names.fullmatch(path.name)] if self.folder else []
+
+    def clear(self) -> None:
+        for entry in self.entries():
+            with FileLock(lock := entry.with_name(f"{entry.name}.lock")):
+                shutil.rmtree(entry)
+                lock.unlink()
 
 
 def _read(entry: Path) -> dict[str, Any] | None:

@@ -18,7 +18,7 @@ _PIECE = regex.compile(
 
 
 def pieces(text: str) -> list[str]:
-    """The distinct words of a raw text, to explain it by. Scripts without spaces go two characters at a time."""
+    """The distinct words of a raw text, to explain it by. Unspaced scripts go two characters at a time."""
     return list(dict.fromkeys(piece.lower() for piece in _PIECE.findall(text)))
 
 

@@ -1,6 +1,7 @@
 """Lightning's Trainer, quiet and bare."""
 
 import logging
+import multiprocessing
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -36,6 +37,19 @@ def make_trainer(options: dict[str, Any]) -> pl.Trainer:
 def device_for(options: dict[str, Any]) -> torch.device:
     """The device that Lightning picks. It also finds what is wrong with `trainer.*`, before any work."""
     return make_trainer(options | {"precision": "32-true"}).strategy.root_device
+
+
+def check_processes(options: dict[str, Any], objection: str | None) -> None:
+    if objection and make_trainer(options | {"precision": "32-true"}).world_size > 1:
+        raise UserError(f"Several processes cannot share this training: {objection}. Set trainer.devices=1.")
+
+
+def on_own_gpu(options: dict[str, Any]) -> dict[str, Any]:
+    """The workers of a parallel sweep, which are numbered, take the machine's GPUs in turn."""
+    worker = multiprocessing.current_process().name.rpartition("-")[2]
+    if worker.isdecimal() and options["devices"] == 1 and device_for(options).type == "cuda":
+        return options | {"devices": [int(worker) % torch.cuda.device_count()]}
+    return options
 
 
 @contextmanager

@@ -13,9 +13,8 @@ import pandas as pd
 from lexigraph.errors import UserError
 from lexigraph.reporting import run_folder
 from lexigraph.reporting.report.run import Run
-from lexigraph.reporting.run_folder import Record
+from lexigraph.reporting.run_folder import TRIALS, Record
 
-TRIALS = "trials.csv"
 _MLFLOW_FOLDERS = ("mlruns", "mlartifacts")  # they hold copies of runs
 _CAUSES = {"running": "It has not finished: it is still running, or its process was ended without warning."}
 

@@ -1,0 +1,2 @@
+# New texts without links go to the model itself.
+{}

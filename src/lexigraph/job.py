@@ -1,0 +1,134 @@
+"""One job of the Hydra application: checks what is quick to check, and then runs the experiment."""
+
+import logging
+import re
+import signal
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import xxhash
+from hydra.core.hydra_config import HydraConfig
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+
+from lexigraph.config import wiring
+from lexigraph.config.compatibility import MismatchError
+from lexigraph.config.compose import plain_config_errors
+from lexigraph.config.settings import flattened, is_place, picked, read_settings
+from lexigraph.console import log, show_messages
+from lexigraph.errors import explained
+from lexigraph.ranks import is_main_process
+from lexigraph.reporting import memory, run_folder
+from lexigraph.reporting.run_folder import Record
+from lexigraph.storage.archive import fingerprint
+from lexigraph.storage.cache import file_fingerprint
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: str  # finished, failed or skipped
+    metrics: dict[str, float] = field(default_factory=dict)
+
+
+def job(config: DictConfig) -> Outcome:
+    """In a sweep it returns its failure, so that the other jobs go on. Alone, it exits with it."""
+    show_messages(logging.INFO if is_main_process() else logging.ERROR)  # a launcher's workers start bare
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    context = HydraConfig.get()
+    folder, in_sweep = Path(context.runtime.output_dir), context.mode == RunMode.MULTIRUN
+    record = Record("", picked(context.runtime.choices), _without_password(context.overrides.task))
+    record.name = _name(record, record.choices["dataset"], config)
+    try:
+        with plain_config_errors():
+            return Outcome("finished", _run(config, context, folder, record))
+    except KeyboardInterrupt:
+        _record_failure(folder, record, "killed", "")
+        raise
+    except Exception as error:
+        status, cause = (
+            "skipped" if in_sweep and isinstance(error, MismatchError) else "failed",
+            explained(error),
+        )
+        _record_failure(folder, record, status, cause or repr(error))
+        if in_sweep:
+            log.error("%s %s: %s\n", record.name, status, cause or repr(error), exc_info=cause is None)
+            return Outcome(status)
+        if cause is None:
+            raise
+        raise SystemExit(f"error: {cause}") from None
+
+
+def _run(config: DictConfig, context: Any, folder: Path, record: Record) -> dict[str, float]:
+    started = time.perf_counter()
+    memory.reset_peak()
+    settings = read_settings(config, context.runtime.choices)
+    record.config = dict(OmegaConf.to_container(config, resolve=True))  # type: ignore[arg-type]
+    record.dataset, record.name = settings.dataset_name, _name(record, settings.dataset_name, config)
+    record.config["tracking"]["uri"] = settings.tracking.uri and _without_password([settings.tracking.uri])[0]
+    dataset = wiring.dataset(settings)
+    files = dataset.files()
+    run_folder.keep_clear_of(files, folder)
+    content = [file_fingerprint(path) for path in files]
+    record.key = _key(record.config, content)
+
+    sweep = Path(context.sweep.dir) if context.mode == RunMode.MULTIRUN else None
+    earlier = Record.read(folder)
+    if sweep and earlier and earlier.key == record.key and (metrics := run_folder.read_metrics(folder)):
+        log.info("%s is already done.", record.name)
+        return metrics
+
+    from lexigraph.experiment import Experiment  # the slow imports, now that options and files are sound
+
+    experiment = Experiment(settings, dataset, content, folder, record, sweep)
+    return experiment.run(started) if is_main_process() else experiment.assist()
+
+
+def _record_failure(folder: Path, record: Record, status: str, cause: str) -> None:
+    if is_main_process() and not (folder / run_folder.METRICS).exists():  # a whole run's record stays
+        record.error = cause
+        with suppress(OSError):  # as on a full disk
+            record.write(folder, status)
+
+
+def _key(config: dict[str, Any], content: list[str]) -> str:
+    """Equal for two jobs only if their settings, their data and the code are."""
+    flat = flattened(config)
+    settings = {key: value for key, value in flat.items() if not is_place(key)}
+    others = [Path(path).expanduser() for key, path in settings.items() if key.endswith(".path") and path]
+    vectors = [file_fingerprint(path) for path in others if path.is_file()]
+    return fingerprint([repr(settings), content, vectors, _code_version()])
+
+
+@cache
+def _code_version() -> str:
+    return fingerprint([file_fingerprint(path) for path in sorted(Path(__file__).parent.rglob("*.py"))])
+
+
+def _without_password(texts: list[str]) -> list[str]:
+    return [re.sub(r"(?<=://)[^/]*@", "", text) for text in texts]
+
+
+def _telling(overrides: list[str]) -> list[str]:
+    """The overrides that can change a result."""
+    return [item for item in overrides if not is_place(item.lstrip("+~").partition("=")[0])]
+
+
+def _name(record: Record, dataset: str, config: DictConfig) -> str:
+    """Such as `stgcn on r8, seed 0, loss=focal`: what tells this run from its neighbours in a dashboard."""
+    named = ("model=", "dataset=", "seed=")
+    changes = [item for item in _telling(record.overrides) if not item.startswith(named)]
+    return ", ".join([f"{record.choices['model']} on {dataset}", f"seed {config.seed}", *changes])[:250]
+
+
+def job_folder(overrides: list[str]) -> str:
+    """Named by its settings and not its number, so that a sweep can grow and still find its finished jobs."""
+    readable = re.sub(r"[^\w.=,-]+", "_", ",".join(sorted(_telling(overrides))), flags=re.ASCII)[:80]
+    own = sorted(item for item in overrides if not item.startswith(("parallel=", "tracking.", "cache_dir=")))
+    return f"{readable}-{xxhash.xxh3_64_hexdigest(' '.join(own).encode())[:8]}"
+
+
+OmegaConf.register_new_resolver("job_folder", job_folder, replace=True)

@@ -1,0 +1,1 @@
+"""Many jobs under one folder and one MLflow run."""

@@ -1,0 +1,130 @@
+"""A search with Optuna, on a validation metric, in a study that is kept in the sweep's folder."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import optuna
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from omegaconf import OmegaConf
+from optuna.trial import TrialState
+
+from lexigraph.console import log
+from lexigraph.errors import UserError
+from lexigraph.parts import Count, checked
+from lexigraph.reporting import run_folder
+from lexigraph.sweeps.space import Space, spelt
+from lexigraph.sweeps.sweep import sweeping
+from lexigraph.tables.writing import write_table
+
+METRICS = ("val/accuracy", "val/macro_f1", "val/micro_f1", "val/loss")
+DRAWS = 20  # that may repeat a point before a space counts as used up
+_TRIED = (TrialState.COMPLETE, TrialState.FAIL, TrialState.RUNNING)
+_ABOUT_THE_SEARCH = ("search=", "parallel=", "score_test=")
+
+Trial = tuple[int, dict[str, str]]  # its number and its point
+
+
+def search(sweeper: Any, arguments: list[str]) -> None:
+    config, metric = sweeper.config, sweeper.metric
+    wanted = checked(sweeper.trials, Count, "hydra.sweeper.trials")
+    if metric not in METRICS:
+        raise UserError(
+            f"A search looks at validation only. Set hydra.sweeper.metric to {', '.join(METRICS)}."
+        )
+    if config.score_test:
+        raise UserError(
+            "A search never scores the test rows. Leave out score_test, and score its best config."
+        )
+    space = Space.of([*(f"{key}={value}" for key, value in sweeper.params.items()), *arguments])
+    folder, at_once = Path(config.hydra.sweep.dir), max(config.hydra.launcher.get("n_jobs", 1), 1)
+    at_once = config.hydra.launcher.get("array_parallelism", at_once)
+
+    with sweeping(config, failures_allowed=True) as outcomes:
+        study = _open_study(folder, space, metric)
+        batch = [
+            (trial.number, spelt(trial.params)) for trial in study.get_trials(states=[TrialState.RUNNING])
+        ]
+        while batch := batch or _draw(study, space, min(at_once, wanted - len(_points(study))), config.seed):
+            jobs = [[*space.fixed, *(f"{key}={value}" for key, value in point.items())] for _, point in batch]
+            sweeper.validate_batch_is_legal(jobs)
+            for (number, _), job in zip(batch, sweeper.launcher.launch(jobs, batch[0][0]), strict=True):
+                outcomes.append(job.return_value)
+                value = job.return_value.metrics.get(metric, math.nan)
+                study.tell(number, value) if math.isfinite(value) else study.tell(
+                    number, state=TrialState.FAIL
+                )
+            _write_trials(folder, study, space, metric)
+            batch = []
+        if study.get_trials(states=[TrialState.COMPLETE]):
+            _write_best(folder, study, space, sweeper)
+    log.info("To score the best settings: lexigraph run --config-dir %s experiment=best", folder)
+
+
+def _open_study(folder: Path, space: Space, metric: str) -> optuna.Study:
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    study = optuna.create_study(
+        storage=f"sqlite:///{folder.absolute() / 'study.db'}",
+        study_name="search",
+        direction="minimize" if metric == "val/loss" else "maximize",
+        load_if_exists=True,
+    )
+    fixed = sorted(item for item in space.fixed if not item.startswith("parallel="))
+    question = repr([metric, fixed, sorted(space.searched.items())])
+    if study.user_attrs.get("question", question) != question:
+        raise UserError(f"{folder} holds a search with other settings. Set another hydra.sweep.dir.")
+    study.set_user_attr("question", question)
+    return study
+
+
+def _points(study: optuna.Study) -> list[dict[str, str]]:
+    return [spelt(trial.params) for trial in study.get_trials(states=_TRIED)]
+
+
+def _draw(study: optuna.Study, space: Space, count: int, seed: int) -> list[Trial]:
+    """Up to `count` points that the study has not tried."""
+    tried, drawn = _points(study), list[Trial]()
+    for _ in range(count * DRAWS):
+        # Seeded anew for each draw: with one seed, a resumed study would start over at its first points.
+        state = np.random.SeedSequence([seed, len(study.trials)]).generate_state(1)[0]
+        study.sampler = optuna.samplers.TPESampler(seed=int(state))
+        trial = study.ask(space.searched)
+        if (point := spelt(trial.params)) in tried:
+            study.tell(trial, state=TrialState.PRUNED)
+            continue
+        tried.append(point)
+        drawn.append((trial.number, point))
+        if len(drawn) == count:
+            break
+    return drawn
+
+
+def _write_trials(folder: Path, study: optuna.Study, space: Space, metric: str) -> None:
+    trials = study.get_trials(states=_TRIED)
+    columns = {
+        "trial": [str(number) for number in range(len(trials))],
+        "state": [trial.state.name.lower() for trial in trials],
+        metric: ["" if trial.value is None else str(trial.value) for trial in trials],
+    }
+    settings = {key: [spelt(trial.params)[key] for trial in trials] for key in space.searched}
+    write_table(folder / run_folder.TRIALS, columns | settings)
+
+
+def _write_best(folder: Path, study: optuna.Study, space: Space, sweeper: Any) -> None:
+    """As an option of the experiment group."""
+    groups = sweeper.hydra_context.config_loader.list_groups("")
+    typed = [item for item in space.fixed if not item.startswith(_ABOUT_THE_SEARCH)]
+    typed += [f"{key}={value}" for key, value in spelt(study.best_params).items()]
+    picks = {"model": sweeper.config.hydra.runtime.choices["model"]}
+    values = OmegaConf.create()
+    for item in OverridesParser.create().parse_overrides(typed):
+        if item.key_or_group in groups:
+            picks[item.get_key_element().lstrip("+")] = item.value()
+        else:
+            OmegaConf.update(values, item.key_or_group, item.value(), force_add=True)
+    best = OmegaConf.merge(
+        {"defaults": [{f"override /{group}": option} for group, option in picks.items()]}, values
+    )
+    (folder / run_folder.BEST).parent.mkdir(exist_ok=True)
+    (folder / run_folder.BEST).write_text(f"# @package _global_\n{OmegaConf.to_yaml(best)}", encoding="utf-8")
