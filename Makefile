@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test test-quick lint install
+.PHONY: run test test-quick bench lint install
 
 run: install  ## Train on the built-in demo catalogue; pass more as ARGS="model=swem"
 	$(BIN)/python -m src.run $(ARGS)
@@ -11,6 +11,11 @@ test: lint  ## Lint, type-check and run every test
 
 test-quick: install  ## The tests that start no process, in under a minute
 	$(BIN)/pytest -m "not slow"
+
+bench: install  ## lexigraph against its peers; pick cases with ARGS="stgcn_epoch predict"
+	$(BIN)/pip install --quiet fasttext
+	$(BIN)/pip install --quiet --no-deps dgl==1.1.3
+	$(BIN)/python -m benchmarks $(ARGS)
 
 lint: install
 	$(BIN)/ruff check

@@ -2,7 +2,7 @@
 kind: features/fasttext
 gives: dense
 dimensions: 128
-passes: auto # up to 50 on a small corpus, down to 2 on a large one
+passes: auto # 3500 / √(words in the corpus), and at most 50
 skip_gram: true
 window: 5
 negatives: 5

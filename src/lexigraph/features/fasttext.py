@@ -1,7 +1,9 @@
 """FastText vectors (Bojanowski et al. 2017) trained on the corpus itself."""
 
+import math
 import os
 from collections.abc import Sequence
+from itertools import count, islice
 from typing import Literal
 
 import numpy as np
@@ -13,13 +15,13 @@ from lexigraph.stages import Documents
 from lexigraph.storage.cache import Cache
 from lexigraph.text.tokens import Tokens, Vocabulary
 
-FEWEST_PASSES, MOST_PASSES = 2, 50
+MOST_PASSES = 50
 BUCKETS_PER_WORD, MOST_BUCKETS = 8, 200_000
 
 
 class FastText(WordVectors, kind="features/fasttext"):
     dimensions: Count
-    passes: Count | Literal["auto"]
+    passes: Positive | Literal["auto"]
     skip_gram: bool
     window: Count
     negatives: Count
@@ -55,22 +57,20 @@ class FastText(WordVectors, kind="features/fasttext"):
             workers=1 if self.deterministic else os.cpu_count(),
         )
         model.build_vocab_from_freq(dict(zip(tokens.words, tokens.frequencies().tolist(), strict=True)))
-        passes = self._passes(tokens)
         # All passes go in as one epoch: files are often sorted by label, and gensim does not shuffle.
         texts, random = tokens.lists(), np.random.default_rng(self.seed)
-        shuffled = (texts[row] for _ in range(passes) for row in random.permutation(len(texts)).tolist())
-        total = passes * len(texts)
-        model.train(
-            progress(shuffled, "FastText", total=total, unit=" texts"), total_examples=total, epochs=1
-        )
+        total = math.ceil(self._passes(tokens) * len(texts))
+        shuffled = (texts[row] for _ in count() for row in random.permutation(len(texts)).tolist())
+        reading = progress(islice(shuffled, total), "FastText", total=total, unit=" texts")
+        model.train(reading, total_examples=total, epochs=1)
         self.vocabulary = Vocabulary(words=list(model.wv.index_to_key))
         self.word_vectors, self.ngram_vectors = model.wv.vectors, model.wv.vectors_ngrams
 
-    def _passes(self, tokens: Tokens) -> int:
+    def _passes(self, tokens: Tokens) -> float:
         if self.passes != "auto":
             return self.passes
-        # 40 passes over 10,000 words, and 4 over a million.
-        return int(np.clip(round(4000 / len(tokens.ids) ** 0.5), FEWEST_PASSES, MOST_PASSES))
+        # 35 passes over 10,000 words, and 3.5 over a million.
+        return min(3500 / math.sqrt(len(tokens.ids)), MOST_PASSES)
 
     def vectors(self, words: Sequence[str]) -> np.ndarray:
         """A word outside the vocabulary is the mean of its character n-grams, as in gensim."""

@@ -1,0 +1,5 @@
+# The same topics model in a fifth of the passes.
+defaults:
+  - lda
+gives: dense
+passes: 2

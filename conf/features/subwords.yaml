@@ -1,0 +1,5 @@
+# The subwords that model=transformer reads.
+kind: features/subwords
+gives: subwords
+name: ${oc.select:model.name,null}
+max_length: 256

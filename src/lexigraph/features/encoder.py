@@ -1,0 +1,58 @@
+"""A frozen sentence-transformers model as features."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from lexigraph.console import progress
+from lexigraph.features.base import Features
+from lexigraph.features.pretrained import Pretrained, fetching
+from lexigraph.parts import Count, fitted
+from lexigraph.stages import Documents
+from lexigraph.storage.cache import Cache
+
+TEXTS_PER_STEP = 2048  # of the progress bar
+
+
+class Encoder(Features, Pretrained, kind="features/encoder"):
+    max_length: Count
+
+    mean: np.ndarray = fitted()
+    spread: float = fitted()
+
+    def reads(self, documents: Documents) -> Any:
+        return [documents.corpus.texts, self.local_content()]
+
+    def fit(self, documents: Documents, cache: Cache) -> np.ndarray:
+        with fetching(self.name):
+            from sentence_transformers import SentenceTransformer
+
+            source = SentenceTransformer(self.name, device="cpu", model_kwargs={"use_safetensors": True})
+        self.keep_files(lambda folder: source.save(folder, create_model_card=False))
+        vectors = self._encoded(documents.corpus.texts)
+        self.mean = vectors.mean(0)
+        self.spread = max(float((vectors - self.mean).std()), 1e-6)
+        return (vectors - self.mean) / self.spread
+
+    def transform(self, documents: Documents) -> np.ndarray:
+        return (self._encoded(documents.corpus.texts) - self.mean) / self.spread
+
+    def _encoded(self, texts: list[str]) -> np.ndarray:
+        steps = progress(range(0, len(texts), TEXTS_PER_STEP), "Encoding", unit=" blocks")
+        blocks = (texts[start : start + TEXTS_PER_STEP] for start in steps)
+        return np.concatenate(
+            [
+                self._model.encode(block, normalize_embeddings=True, show_progress_bar=False)
+                for block in blocks
+            ]
+        )
+
+    @cached_property
+    def _model(self) -> Any:
+        with self.files_on_disk() as folder:
+            from sentence_transformers import SentenceTransformer
+
+            model = SentenceTransformer(folder, local_files_only=True, trust_remote_code=False)
+        model.max_seq_length = min(model.max_seq_length or self.max_length, self.max_length)
+        return model

@@ -1,0 +1,83 @@
+"""A Hugging Face model's files, kept inside the part that uses them so that a saved model is whole."""
+
+import dataclasses
+import json
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from lexigraph.errors import UserError
+from lexigraph.parts import Part, fitted
+from lexigraph.storage.cache import file_fingerprint
+
+_DATA_ONLY = (".json", ".safetensors", ".txt", ".model")  # no code, and no pickle
+
+
+class Pretrained(Part):
+    name: str  # on the Hugging Face hub, or a folder
+
+    files: dict[str, np.ndarray] = fitted()
+
+    def settings(self) -> dict[str, Any]:
+        """A saved model records a folder's name, and not where it was."""
+        return super().settings() | {"name": Path(self.name).name if Path(self.name).is_dir() else self.name}
+
+    def unfitted(self) -> Self:
+        return dataclasses.replace(self)
+
+    def local_content(self) -> list[str]:
+        return [file_fingerprint(path) for path in _data_files(Path(self.name))]
+
+    def keep_files(self, save: Callable[[str], Any]) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            save(folder)
+            paths = _data_files(Path(folder))
+            self.files = {path.relative_to(folder).as_posix(): np.fromfile(path, np.uint8) for path in paths}
+
+    @contextmanager
+    def files_on_disk(self) -> Iterator[str]:
+        with tempfile.TemporaryDirectory() as folder, fetching(self.name):
+            for name, content in self.files.items():
+                path = Path(folder, name).resolve()
+                if not path.is_relative_to(Path(folder).resolve()) or not _harmless(path, content):
+                    raise UserError(f"The encoder's file {name} is not one that lexigraph will open.")
+                path.parent.mkdir(parents=True, exist_ok=True)
+                content.tofile(path)
+            yield folder
+
+
+def _data_files(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("*") if path.suffix in _DATA_ONLY and path.is_file())
+
+
+def _harmless(path: Path, content: np.ndarray) -> bool:
+    if path.name == "modules.json":  # it names the classes to import
+        return all(
+            module["type"].startswith("sentence_transformers.") for module in json.loads(content.tobytes())
+        )
+    return path.suffix in _DATA_ONLY
+
+
+@contextmanager
+def fetching(name: str) -> Iterator[None]:
+    """Quiet, and with plain errors."""
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    try:
+        from transformers.utils import logging
+
+        logging.set_verbosity_error()
+        logging.disable_progress_bar()
+        yield
+    except ImportError:
+        raise UserError(
+            "Encoders are an extra. In lexigraph's checkout, run: pip install '.[encoder]'"
+        ) from None
+    except OSError as error:
+        raise UserError(
+            f"Cannot load the encoder {name}: {str(error).splitlines()[0]} Give a name on huggingface.co, or a folder."
+        ) from None

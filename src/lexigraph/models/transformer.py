@@ -1,0 +1,63 @@
+"""A Hugging Face encoder, fine-tuned."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from lexigraph.features.pretrained import Pretrained, fetching
+from lexigraph.models.base import Batcher, Network, Sizes
+from lexigraph.parts import Dropout
+from lexigraph.stages import Inputs
+
+
+class Transformer(Network, Pretrained, kind="model/transformer"):
+    """logits = dropout(the mean of the encoder's last layer over a text's subwords) · W + b"""
+
+    dropout: Dropout
+
+    scoring_batch: ClassVar[int | None] = 64
+
+    def build(self, sizes: Sizes) -> None:
+        with fetching(self.name):
+            from transformers import AutoConfig, AutoModel
+
+            if hasattr(self, "_loading"):  # the weights follow
+                with self.files_on_disk() as folder:
+                    config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
+                self.encoder = AutoModel.from_config(config, trust_remote_code=False)
+            else:
+                self.encoder = AutoModel.from_pretrained(
+                    self.name, use_safetensors=True, trust_remote_code=False
+                )
+                self.keep_files(self.encoder.config.save_pretrained)
+        self.encoder.float()
+        self.encoder.pooler = None  # unused, and distributed training wants a gradient for every weight
+        self.head = nn.Linear(self.encoder.config.hidden_size, sizes.classes)
+
+    def batcher(self, inputs: Inputs) -> Batcher:
+        subwords = inputs.features
+
+        def batch(rows: np.ndarray) -> tuple[Tensor, Tensor]:
+            real = np.arange(max(subwords.lengths[rows].max(), 1)) < subwords.lengths[rows, None]
+            ids = np.full(real.shape, subwords.padding)
+            ids[real] = [piece for row in rows.tolist() for piece in subwords.rows[row]]
+            return torch.from_numpy(ids).to(self.device), torch.from_numpy(real).to(self.device)
+
+        return batch
+
+    def forward(self, batch: tuple[Tensor, Tensor]) -> Tensor:
+        ids, real = batch
+        states = self.encoder(input_ids=ids, attention_mask=real.long()).last_hidden_state
+        mean = (states * real[..., None]).sum(1) / real.sum(1, keepdim=True).clamp_min(1)
+        return F.dropout(mean, self.dropout, self.training)
+
+    def state(self) -> dict[str, Any]:
+        return super().state() | {"files": self.files}
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        self.files, self._loading = state["files"], True
+        super().restore(state)
