@@ -1,0 +1,1 @@
+"""lexigraph against its peers. `make bench` runs everything; see docs/performance.md."""

@@ -1,0 +1,224 @@
+"""What is measured. Accuracy on the generated catalogue shows only that both sides learn alike."""
+
+import json
+import shutil
+from collections.abc import Callable
+
+from benchmarks.harness import HOME_KITCHEN, Bench, Result, row
+
+COLD = "cache_dir=null"
+EPOCH = "time/epoch"
+PEERS = {"dgl": "stock DGL", "pyg": "stock PyG"}
+
+CASES: dict[str, Callable[[Bench], None]] = {}
+
+
+def case(function: Callable[[Bench], None]) -> Callable[[Bench], None]:
+    CASES[function.__name__] = function
+    return function
+
+
+def _libraries(bench: Bench) -> list[str]:
+    return list(PEERS) if bench.accelerator == "cpu" else ["pyg"]
+
+
+def _beauty(bench: Bench) -> list[list[str]]:
+    return [["dataset=amazon", f"dataset.path={bench.beauty}"]] if bench.beauty else []
+
+
+@case
+def stgcn_epoch(bench: Bench) -> None:
+    epochs = 3 if bench.accelerator == "cpu" else 30
+    data = ["model=stgcn", *HOME_KITCHEN, f"trainer.max_epochs={epochs}", "patience=null"]
+    bench.ours(*data, "trainer.max_epochs=1", "fallback=none")  # warms the cache that the peers read too
+    ours = {
+        precision: bench.ours(*data, f"trainer.precision={precision}") for precision in ("auto", "32-true")
+    }
+    for library in _libraries(bench):
+        theirs = bench.peer("gcn", library, *data)
+        for precision, result in ours.items():
+            row(
+                f"ST-GCN epoch, Home & Kitchen's size, precision={precision}",
+                result,
+                PEERS[library],
+                theirs,
+                EPOCH,
+            )
+    for data in _beauty(bench):
+        result = bench.ours("model=stgcn", *data)
+        for library in _libraries(bench):
+            row(
+                "ST-GCN epoch, Beauty",
+                result,
+                PEERS[library],
+                bench.peer("gcn", library, "model=stgcn", *data),
+                EPOCH,
+            )
+
+
+@case
+def stgcn_cold(bench: Bench) -> None:
+    data = ["model=stgcn", *bench.catalogue(), COLD]
+    row(
+        "ST-GCN, metadata file to metrics",
+        bench.ours(*data),
+        "literal_eval, gensim, DGL",
+        bench.peer("cold_stgcn", *data),
+    )
+
+
+@case
+def metadata(bench: Bench) -> None:
+    path = bench.catalogue()[1].partition("=")[2]
+    both = bench.process("-m", "benchmarks.read_metadata", path)
+    ours, theirs = (Result(both.figures[side], both.gib) for side in ("ours", "theirs"))
+    row("Reading that file's records", ours, "a literal_eval loop", theirs)
+
+
+@case
+def word_graph(bench: Bench) -> None:
+    for dataset in ("r8", "ohsumed", "20ng"):
+        data = ["model=sgc", f"dataset={dataset}", COLD]
+        loops = bench.peer("word_graph", "loops", *data) if dataset != "20ng" else None
+        ours = bench.peer("word_graph", "lexigraph", *data)
+        row(f"Raw text to graph, {dataset}", ours, "plain loops" if loops else "", loops, "time/graph")
+
+
+@case
+def textgcn(bench: Bench) -> None:
+    for dataset in ("r8", "ohsumed"):
+        data = ["model=textgcn", f"dataset={dataset}", COLD]
+        ours, pyg = bench.ours(*data), bench.peer("gcn", "pyg", *data)
+        row(f"TextGCN, raw text to metrics, {dataset}", ours, PEERS["pyg"], pyg)
+        row(f"TextGCN epoch, {dataset}", ours, PEERS["pyg"], pyg, EPOCH)
+        if "dgl" in _libraries(bench):
+            row(f"TextGCN epoch, {dataset}", ours, PEERS["dgl"], bench.peer("gcn", "dgl", *data), EPOCH)
+
+
+@case
+def sgc(bench: Bench) -> None:
+    for dataset in ("r8", "20ng"):
+        data = ["model=sgc", f"dataset={dataset}", COLD]
+        row(f"SGC, raw text to metrics, {dataset}", bench.ours(*data), PEERS["pyg"], bench.peer("sgc", *data))
+
+
+@case
+def hybrid(bench: Bench) -> None:
+    for dataset in ("r8", "ohsumed"):
+        data = ["model=hybrid", f"dataset={dataset}", COLD]
+        row(
+            f"Hybrid, raw text to metrics, {dataset}",
+            bench.ours(*data),
+            "stock PyG, gensim",
+            bench.peer("sgc", "topics", *data),
+        )
+
+
+@case
+def linear(bench: Bench) -> None:
+    for model in ("tfidf_lr", "linear_svm"):
+        data = [f"model={model}", "dataset.rows=60000", "dataset.classes=1000", COLD]
+        row(
+            f"{model}, 60,000 rows, 1,000 classes",
+            bench.ours(*data),
+            "scikit-learn",
+            bench.peer("linear", model, *data),
+        )
+
+
+@case
+def neural(bench: Bench) -> None:
+    for model, dataset in [
+        ("cnn_rand", ["dataset=mr"]),
+        ("lstm", ["dataset=mr"]),
+        *(("swem", data) for data in _beauty(bench)),
+    ]:
+        data = [f"model={model}", *dataset, COLD]
+        name = "Beauty" if model == "swem" else "mr"
+        row(
+            f"{model}, raw text to metrics, {name}",
+            bench.ours(*data),
+            "a plain PyTorch loop",
+            bench.peer("neural", model, *data),
+        )
+
+
+@case
+def predict(bench: Bench) -> None:
+    work = bench.work
+    bench.peer("fasttext_predict", "train", str(work), *HOME_KITCHEN)
+    theirs = bench.process("-m", "benchmarks.peers.fasttext_predict", "predict", work)
+    run = bench.ours("model=stgcn", *HOME_KITCHEN, "trainer.max_epochs=3").folder
+    titles = (work / "titles.txt").read_text()
+    (work / "one.txt").write_text("Unheardofword " + titles.partition("\n")[0])
+    (work / "many.txt").write_text(titles * 10)
+
+    def timed(name: str) -> Result:
+        return bench.lexigraph("predict", run, work / name, "--output", work / "predicted.csv")
+
+    row("predict, 279,788 titles, file to file", timed("titles.txt"), "fastText", theirs)
+    row("predict, ten times as many", timed("many.txt"))
+    row("predict, a first answer", timed("one.txt"))
+    row(
+        "predict, one title in a loaded process",
+        bench.process("-m", "benchmarks.one_title", run, work / "titles.txt"),
+        figure="time/one",
+    )
+
+
+@case
+def startup(bench: Bench) -> None:
+    row("lexigraph --help", bench.lexigraph("--help"))
+    for mistake in ("model=nothing", "dataset=table dataset.path=nothing.csv"):
+        options = [*mistake.split(), f"hydra.run.dir={bench.work / 'mistake'}"]
+        row(f"An error for {mistake}", bench.lexigraph("run", *options, check=False))
+
+
+@case
+def sweep(bench: Bench) -> None:
+    """What ten more jobs add to a sweep, less their training."""
+    bench.ours("model=stgcn")
+    extra = []
+    for jobs in (2, 12):
+        folder = bench.work / "sweep"
+        shutil.rmtree(folder, ignore_errors=True)
+        result = bench.process(
+            *bench.command("model=stgcn", f"seed=range({jobs})", f"hydra.sweep.dir={folder}"), "-m"
+        )
+        extra.append(
+            result.wall
+            - sum(json.loads(path.read_text())["time/train"] for path in folder.glob("*/metrics.json"))
+        )
+    row("A sweep's cost for each job, beyond training", Result((extra[1] - extra[0]) / 10, result.gib))
+
+
+@case
+def ten_times(bench: Bench) -> None:
+    brief = [
+        "model=stgcn",
+        "features.passes=0.05",
+        "trainer.max_epochs=5",
+        "fallback.optimizer.max_epochs=1",
+        COLD,
+    ]
+    large = ["dataset.rows=2797880", "dataset.classes=1100", "dataset.links=65497400"]
+    row("ST-GCN epoch, Home & Kitchen's size", bench.ours(*brief, *HOME_KITCHEN), figure=EPOCH)
+    row("ST-GCN epoch, ten times that size", bench.ours(*brief, *large), figure=EPOCH)
+
+
+@case
+def every_model(bench: Bench) -> None:
+    from lexigraph.config.compatibility import declarations
+
+    for model in sorted(declarations("model", "takes").keys() - {"transformer", "hybrid_focal", "auto"}):
+        row(
+            f"{model}, one epoch and the scoring at Home & Kitchen's size",
+            bench.ours(f"model={model}", *HOME_KITCHEN, "trainer.max_epochs=1"),
+        )
+
+
+@case
+def auto(bench: Bench) -> None:
+    for data in _beauty(bench):
+        row("auto, Beauty, cold", bench.ours("model=auto", *data, COLD))
+    row("auto, Home & Kitchen's size, cold", bench.ours("model=auto", *HOME_KITCHEN, COLD))

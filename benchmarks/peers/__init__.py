@@ -1,0 +1,1 @@
+"""Plain scripts on stock libraries. Each prints one line of JSON."""
