@@ -1,6 +1,13 @@
 """Small corpora and short cuts that many tests share."""
 
+import atexit
+import shutil
+import tempfile
+from functools import cache
+from itertools import chain
+
 import numpy as np
+import pytest
 
 from lexigraph.config import wiring
 from lexigraph.config.compose import compose_settings
@@ -59,3 +66,19 @@ def fitted(corpus, *overrides):
     )
     evaluation.fit()
     return evaluation
+
+
+@cache
+def tiny_encoder():
+    """The folder of an untrained one-layer BERT that knows the toy words, so that no test downloads one."""
+    transformers = pytest.importorskip("transformers")
+    folder = tempfile.mkdtemp(prefix="encoder")
+    atexit.register(shutil.rmtree, folder)
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *FILLER, *chain(*WORDS.values())]
+    transformers.BertTokenizer(vocab={word: number for number, word in enumerate(words)}).save_pretrained(
+        folder
+    )
+    sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 32}
+    transformers.set_seed(0)
+    transformers.BertModel(transformers.BertConfig(vocab_size=len(words), **sizes)).save_pretrained(folder)
+    return folder

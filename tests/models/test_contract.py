@@ -8,15 +8,17 @@ import pytest
 
 from lexigraph.config.compatibility import declarations
 from lexigraph.pipeline import Pipeline
-from toys import fitted, settings_of, toy_corpus
+from toys import fitted, settings_of, tiny_encoder, toy_corpus
 
 pytestmark = pytest.mark.parametrize("model", declarations("model", "takes"))
 
 
 def options(model):
     """The model's own settings, with batches that suit a corpus of a few hundred rows."""
-    batched = settings_of(f"model={model}").optimizer["batch_size"]
-    small = ["optimizer.batch_size=16", "trainer.max_epochs=8"] if batched else []
+    settings = settings_of(f"model={model}")
+    small = ["optimizer.batch_size=16", "trainer.max_epochs=8"] if settings.optimizer["batch_size"] else []
+    if settings.features["gives"] == "subwords":
+        small += [f"model.name={tiny_encoder()}", "optimizer.lr=3e-3"]
     return [f"model={model}", "trainer.accelerator=cpu", *small]
 
 

@@ -1,0 +1,58 @@
+import logging
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.model_selection import cross_val_score
+
+from lexigraph import Classifier
+from lexigraph.config.compose import compose_settings, override
+from toys import toy_corpus
+
+CORPUS = toy_corpus()
+
+
+def test_it_fits_a_frame_with_edges_and_leaves_no_trace():
+    table = pd.DataFrame(
+        {"sku": CORPUS.ids, "${title}": CORPUS.texts, "label": [None] * 6 + CORPUS.labels[6:]}
+    )
+    edges = pd.DataFrame({"src": CORPUS.ids[:-3], "dst": CORPUS.ids[3:]})
+    before = list(logging.root.handlers), logging.root.level, Path.cwd()
+
+    classifier = Classifier("stgcn", text_column="${title}", id_column="sku").fit(table, edges=edges)
+
+    assert (list(logging.root.handlers), logging.root.level, Path.cwd()) == before
+    assert list(Path.cwd().iterdir()) == []
+    assert classifier.predictions_.query("split == 'unlabelled'").predicted.tolist() == CORPUS.labels[:6]
+    new, link = (
+        pd.DataFrame({"sku": ["n"], "${title}": ["small"]}),
+        pd.DataFrame({"src": ["r7"], "dst": ["n"]}),
+    )
+    assert classifier.predict(new, edges=link).tolist() == ["tools"]
+    classifier.save("model")
+    loaded = Classifier.load("model")
+    np.testing.assert_allclose(
+        loaded.predict_proba(["owl", "plum"]), classifier.predict_proba(["owl", "plum"]), atol=1e-6
+    )
+    assert loaded.classes_[loaded.predict_proba(["owl heron"]).argmax()] == "birds"
+
+
+def test_it_works_with_scikit_learns_tools():
+    classifier = clone(Classifier("tfidf_lr", options={"optimizer.c": 3}))
+    assert cross_val_score(classifier, CORPUS.texts, CORPUS.labels, cv=2, error_score="raise").tolist() == [
+        1,
+        1,
+    ]
+
+
+def test_no_text_is_lost_from_a_prediction():
+    classifier = Classifier("tfidf_lr").fit(CORPUS.texts, CORPUS.labels)
+    assert len(classifier.predict(["owl", "", None, "plum"])) == 4
+    assert classifier.predict_proba([]).shape == (0, 3)
+
+
+@pytest.mark.parametrize("text", ["${oc.env:HOME}", "a,b", "é 'x' \"y\"", "\\${seed}\\", "007", "null"])
+def test_an_options_text_stays_text(text):
+    assert compose_settings([override("tracking.experiment", text)]).tracking.experiment == text

@@ -1,0 +1,98 @@
+import dataclasses
+
+import numpy as np
+import pytest
+
+from lexigraph.config import wiring
+from lexigraph.errors import UserError
+from lexigraph.splits import split_corpus
+from lexigraph.training import fit
+from toys import fitted, settings_of, toy_corpus
+
+
+def noisy_corpus():
+    corpus = toy_corpus()
+    corpus.labels[::4] = ["tools"] * 60
+    return corpus
+
+
+def train(*overrides, stop_after=None, checkpoints=None):
+    """The epochs that were reported, and the logits of the validation rows."""
+    settings, corpus, epochs = (
+        settings_of("trainer.accelerator=cpu", "fallback=none", *overrides),
+        noisy_corpus(),
+        [],
+    )
+
+    def on_epoch(epoch):
+        epochs.append(epoch)
+        if len(epochs) == stop_after:
+            raise KeyboardInterrupt
+
+    pipeline, split = wiring.pipeline(settings), split_corpus(corpus, (0.7, 0.3, 0), 0)
+    runtime = dataclasses.replace(
+        wiring.runtime(settings), on_epoch=on_epoch, checkpoints=checkpoints, checkpoint_seconds=0
+    )
+    inputs = pipeline.fit(corpus, split.rows("train"), split.rows("val"), runtime)
+    (logits,) = pipeline.learner.logits(inputs, split.rows("val"))
+    targets = pipeline.task.encode([corpus.labels[row] for row in split.rows("val")])
+    return epochs, pipeline.task.log_losses(logits.softmax(1).numpy(), targets).mean()
+
+
+def test_it_stops_after_the_patience_and_restores_the_best_weights():
+    epochs, loss = train("model=stgcn", "patience=7", "trainer.precision=32-true")
+    losses = [epoch["val/loss"] for epoch in epochs]
+    assert len(losses) == np.argmin(losses) + 1 + 7
+    assert loss == pytest.approx(min(losses), rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    "options", [["model=stgcn"], ["model=swem", "optimizer.batch_size=64"], ["model=hybrid"]]
+)
+def test_an_interrupted_fit_goes_on_as_if_undisturbed(options, tmp_path):
+    options = [*options, "trainer.max_epochs=5"]
+    whole, whole_loss = train(*options)
+    with pytest.raises(KeyboardInterrupt):
+        train(*options, stop_after=2, checkpoints=tmp_path)
+    assert len(list(tmp_path.glob("*.ckpt"))) == 1
+    resumed, loss = train(*options, checkpoints=tmp_path)
+    assert [epoch["train/loss"] for epoch in resumed] == [epoch["train/loss"] for epoch in whole]
+    assert loss == whole_loss
+
+
+def test_lbfgs_sees_one_dropout_mask_throughout_a_step(monkeypatch):
+    import torch
+
+    from lexigraph.models.hybrid import Hybrid
+
+    draws, forward = [], Hybrid.forward
+
+    def watched(network, batch):
+        if network.training:
+            draws.append(torch.rand(()).item())
+        return forward(network, batch)
+
+    monkeypatch.setattr(Hybrid, "forward", watched)
+    train("model=hybrid", "trainer.max_epochs=2")
+    assert len(draws) > 10
+    assert len(set(draws)) == 2
+
+
+def test_a_loss_that_goes_nan_is_an_error():
+    with pytest.raises(UserError, match=r"NaN or infinite in epoch \d+\. Lower optimizer.lr"):
+        fitted(toy_corpus(), "model=stgcn", "optimizer.lr=1e30")
+
+
+def test_a_job_too_large_for_the_memory_says_so_before_training(monkeypatch):
+    monkeypatch.setattr(fit, "free_bytes", lambda device: 1000)
+    with pytest.raises(UserError, match=r"needs at least .* Set a smaller"):
+        fitted(toy_corpus(), "model=stgcn")
+
+
+def test_rows_without_a_label_stay_in_the_graph_and_are_predicted():
+    corpus, truth = toy_corpus(), toy_corpus().labels
+    corpus.labels[:120] = [""] * 120
+    evaluation = fitted(corpus, "model=stgcn", "score_test=false")
+    predictions = evaluation.predict()
+    assert predictions.predicted[:120].tolist() == truth[:120]
+    assert set(evaluation.score(predictions)) == {"val/accuracy", "val/macro_f1", "val/micro_f1", "val/loss"}
