@@ -20,10 +20,10 @@ from lexigraph.parts import Part, fitted
 from lexigraph.task import Task
 
 HIDDEN = 32
-STEPS = 400
+STEPS = 300
 ROWS_PER_STEP = 256
 RATE = 0.03
-PENALTY = 1.0
+PENALTY = 3.0
 
 
 @dataclass(frozen=True)

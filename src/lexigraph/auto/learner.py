@@ -28,6 +28,7 @@ from lexigraph.runtime import Runtime, Supervision
 from lexigraph.stages import Inputs
 from lexigraph.text.unicode import UnicodeWords
 
+LARGE = 50_000_000  # training rows × classes, beyond which two folds have to do
 BLENDED_PER_FOLD = 10_000  # rows; a blender has only some hundred weights
 
 
@@ -52,18 +53,12 @@ class Auto(Learner, kind="auto/learner"):
         ngrams = self.ngrams.fit_cached(inputs.documents, runtime.cache)
         views = views_of(inputs, self.ngrams, ngrams, self.relations)
         leaves = UnicodeWords().transform([name.rpartition(PATH_SEPARATOR)[2] for name in task.classes])
-        lesson = Lesson(
-            labels=csr_array(
-                task.indicators(torch.from_numpy(supervision.targets)).numpy(), dtype=np.float32
-            ),
-            names=self.ngrams.of_tokens(leaves),
-            seed=runtime.seed,
-        )
+        labels = csr_array(task.indicators(torch.from_numpy(supervision.targets)).numpy(), dtype=np.float32)
+        lesson = Lesson(labels, self.ngrams.of_tokens(leaves), runtime.seed, beliefs=labels)
         self._folds, self._panels = np.full(len(inputs), NO_FOLD), {}
         if choosing:
-            self._folds = deal_folds(
-                inputs.documents.corpus, supervision, lesson.labels, self.folds, runtime.seed
-            )
+            count = 2 if len(supervision.train) * len(task.classes) > LARGE else self.folds
+            self._folds = deal_folds(inputs.documents.corpus, supervision, labels, count, runtime.seed)
             self._cross_validate(views, lesson, supervision)
         self._inputs = inputs
         self._views = {key: view for key, view in views.items() if key[0] in (None, *self.relations)}

@@ -10,7 +10,7 @@ from scipy.special import softmax
 from torch import Tensor
 
 from lexigraph.auto.kernel import Kernel
-from lexigraph.auto.sources import Lesson, NaiveBayes, Names, Source, Svm, WeightedSvm
+from lexigraph.auto.sources import Lesson, NaiveBayes, Names, SelfTaughtSvm, Source, Svm, WeightedSvm
 from lexigraph.auto.views import Views, degrees, in_blocks
 from lexigraph.auto.votes import Spread, Votes, likeliest
 from lexigraph.parts import Part, fitted
@@ -30,6 +30,7 @@ def _text_sources() -> list[Source]:
     return [
         WeightedSvm(name="n-grams", view="ngrams", prior=4.0),
         Svm(name="words", view="pairs", prior=2.0),
+        SelfTaughtSvm(name="self-taught words", view="pairs"),
         NaiveBayes(name="naive Bayes", view="ngrams"),
         Names(name="class names", view="ngrams", prior=2.0),
         Kernel(name="features", view="dense", prior=3.0),
@@ -38,7 +39,7 @@ def _text_sources() -> list[Source]:
 
 def _link_sources(relation: str) -> list[Source]:
     return [
-        Svm(name="words in context", view="context", relation=relation, prior=2.0),
+        WeightedSvm(name="words in context", view="context", relation=relation, prior=2.0),
         Votes(name="labels", view="shares", relation=relation, prior=1.0),
         Votes(name="labels of like texts", view="likeness", relation=relation),
         Spread(name="labels further away", view="shares", relation=relation, prior=1.0),
@@ -59,19 +60,21 @@ class Panel(Part, kind="auto/panel"):
 
     def fit(self, views: Views, lesson: Lesson) -> None:
         self.sizes = np.log1p(lesson.labels.sum(0))
-        for source in self.sources:
-            if source.relation is not None and lesson.beliefs is None:
-                lesson = dataclasses.replace(lesson, beliefs=self._beliefs(views, lesson))
+        best, *rest = self.sources
+        best.fit(views[None, best.view], lesson)
+        lesson = dataclasses.replace(lesson, beliefs=_beliefs(best, views[None, best.view], lesson))
+        for source in rest:
             source.fit(views[source.relation, source.view], lesson)
 
     def evidence(self, views: Views) -> Evidence:
         scores = np.stack([source.scores(views[source.relation, source.view]) for source in self.sources])
         return Evidence(torch.from_numpy(scores), torch.from_numpy(self.sizes), degrees(views).log1p())
 
-    def _beliefs(self, views: Views, lesson: Lesson) -> csr_array:
-        """The shown labels, and the best source's guesses in the other rows."""
-        best = self.sources[0]
-        view, others = views[None, best.view], np.flatnonzero(np.diff(lesson.labels.indptr) == 0)
-        guesses = [likeliest(softmax(SHARPNESS * best.scores(view[rows]), 1)) for rows in in_blocks(others)]
-        both = vstack([lesson.labels[lesson.rows], *guesses], format="csr")
-        return both[np.argsort(np.concatenate([lesson.rows, others]))]
+
+def _beliefs(source: Source, view: csr_array, lesson: Lesson) -> csr_array:
+    """The shown labels, and the source's guesses in the other rows."""
+    guesses = [
+        likeliest(softmax(SHARPNESS * source.scores(view[rows]), 1)) for rows in in_blocks(lesson.others)
+    ]
+    both = vstack([lesson.labels[lesson.rows], *guesses], format="csr")
+    return both[np.argsort(np.concatenate([lesson.rows, lesson.others]))]

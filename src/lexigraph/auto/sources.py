@@ -3,6 +3,7 @@
 Notation: X is the source's view, and Y the shown labels (stored rows × classes, empty in the other rows).
 """
 
+import dataclasses
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -22,18 +23,22 @@ class Lesson:
     labels: csr_array  # Y
     names: csr_array  # classes × n-grams
     seed: int
-    beliefs: csr_array | None = None  # Y, with the text's guess in the other rows
+    beliefs: csr_array  # Y, with guesses in the other rows once the first source has made them
 
     @cached_property
     def rows(self) -> np.ndarray:
         """Whose labels are shown."""
         return np.flatnonzero(np.diff(self.labels.indptr))
 
+    @cached_property
+    def others(self) -> np.ndarray:
+        return np.flatnonzero(np.diff(self.labels.indptr) == 0)
+
     def hiding(self, hidden: np.ndarray) -> "Lesson":
         """Without the labels of the rows where `hidden` is true."""
         labels = csr_array(self.labels * ~hidden[:, None])
         labels.eliminate_zeros()
-        return Lesson(labels, self.names, self.seed)
+        return dataclasses.replace(self, labels=labels, beliefs=labels)
 
 
 class Source(Part):
@@ -87,6 +92,19 @@ class WeightedSvm(Svm, kind="auto/weighted_svm"):
         return unit_rows(
             csr_array((view.data * self.scales[view.indices], view.indices, view.indptr), view.shape)
         )
+
+
+class SelfTaughtSvm(WeightedSvm, kind="auto/self_taught_svm"):
+    """It also learns from the surer guesses, and so picks up words that only unlabelled rows use."""
+
+    surest: float = 0.8  # the share of the guesses that it takes as labels
+
+    def fit(self, view: csr_array, lesson: Lesson) -> None:
+        sureness = lesson.beliefs.max(1).toarray()[lesson.others]
+        rows = lesson.others[np.argsort(-sureness, kind="stable")[: int(self.surest * len(sureness))]]
+        guesses = np.ones(len(rows), np.float32), (rows, lesson.beliefs.argmax(1)[rows])
+        labels = lesson.labels + csr_array(guesses, lesson.labels.shape)
+        super().fit(view, dataclasses.replace(lesson, labels=labels))
 
 
 class NaiveBayes(Linear, kind="auto/naive_bayes"):

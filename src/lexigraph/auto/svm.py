@@ -17,17 +17,17 @@ PASSES = 6
 ROWS_PER_BATCH = 128
 CLASSES_AT_ONCE = 384  # bounds the dense weights and duals
 MOST_WEIGHTS = 8_000_000
-LEAST_WEIGHT = 1e-3
+LEAST_WEIGHT = 0.01
 
 
-def fit_svm(features: csr_array, labels: csr_array, seed: int, passes: int = PASSES) -> csr_array:
+def fit_svm(features: csr_array, labels: csr_array, seed: int) -> csr_array:
     """Columns × classes, less the smallest weights. `labels` is rows × classes, 0 or 1."""
     random, (rows, classes) = np.random.default_rng(seed), labels.shape
     batches = [
         _Batch(features[batch], labels[batch])
         for batch in np.array_split(random.permutation(rows), -(-rows // ROWS_PER_BATCH))
     ]
-    order = np.concatenate([random.permutation(len(batches)) for _ in range(passes)]).tolist()
+    order = np.concatenate([random.permutation(len(batches)) for _ in range(PASSES)]).tolist()
     blocks = []
     for chosen in np.array_split(np.arange(classes), -(-classes // CLASSES_AT_ONCE)):
         weights = torch.zeros(features.shape[1], len(chosen))
@@ -41,14 +41,9 @@ def fit_svm(features: csr_array, labels: csr_array, seed: int, passes: int = PAS
 
 class _Batch:
     def __init__(self, features: csr_array, labels: csr_array) -> None:
-        self.features, self.labels = Sparse(features, torch.device("cpu")), labels
-        entries = features.tocoo()
-        self.transpose = torch.sparse_coo_tensor(
-            np.stack([entries.col, entries.row]), entries.data, features.shape[::-1], check_invariants=False
-        )
-        self.gram = torch.from_numpy((features @ features.T).toarray()) + PENALTY * torch.eye(
-            features.shape[0]
-        )
+        self.features, self.labels, self.product = features, labels, Sparse(features, torch.device("cpu"))
+        gram = torch.from_numpy((features @ features.T).toarray())
+        self.gram = gram + PENALTY * torch.eye(len(gram))
 
     def step(self, weights: Tensor, duals: Tensor, targets: Tensor) -> None:
         """Changes `weights` and `duals` in place.
@@ -57,11 +52,18 @@ class _Batch:
         With u as the move that each dual would make alone, rows slow each other only where both move.
         """
         signs = 2 * targets - 1
-        slope = targets - signs * self.features.multiply(weights) - PENALTY * duals
+        slope = targets - signs * self.product.multiply(weights) - PENALTY * duals
         move = self._move(slope, duals)
         move += self._move(slope - signs * (self.gram @ (signs * move)), duals + move)
         duals += move
-        weights.addmm_(self.transpose, signs * move)
+        weights.addmm_(self._transpose(), signs * move)
+
+    def _transpose(self) -> Tensor:
+        """Made at every step, because its 64-bit coordinates would triple the memory of all the batches."""
+        rows = np.repeat(np.arange(len(self.gram)), np.diff(self.features.indptr))
+        places = torch.from_numpy(np.stack([self.features.indices, rows]))
+        values, shape = torch.from_numpy(self.features.data), self.features.shape[::-1]
+        return torch.sparse_coo_tensor(places, values, shape, check_invariants=False)
 
     def _move(self, slope: Tensor, duals: Tensor) -> Tensor:
         alone = torch.maximum(slope, -duals * self.gram.diagonal()[:, None]).abs()

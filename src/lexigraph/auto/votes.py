@@ -26,7 +26,6 @@ class Spread(Votes, kind="auto/spread"):
     steps: int = 2
 
     def fit(self, view: csr_array, lesson: Lesson) -> None:
-        assert lesson.beliefs is not None
         self.weights = start = lesson.beliefs
         for _ in range(self.steps):
             blocks = in_blocks(np.arange(view.shape[0]))
