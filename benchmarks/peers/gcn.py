@@ -34,9 +34,10 @@ def layers(
 
     edges = graph.tocoo()
     network = dgl.graph((torch.from_numpy(edges.row), torch.from_numpy(edges.col)))
-    weights = torch.from_numpy(edges.data)
-    first = GraphConv(widths[1] if lookup else widths[0], widths[1], "none", weight=not lookup, bias=False)
-    second = GraphConv(*widths[1:], "none", bias=False)
+    # DGL is much faster without edge weights, which only the word-document graph needs.
+    weights, norm = (torch.from_numpy(edges.data), "none") if lookup else (None, "both")
+    first = GraphConv(widths[1] if lookup else widths[0], widths[1], norm, weight=not lookup, bias=False)
+    second = GraphConv(*widths[1:], norm, bias=False)
     return first, second, lambda layer, x: layer(network, x, edge_weight=weights)
 
 

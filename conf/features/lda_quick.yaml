@@ -1,4 +1,4 @@
-# The same topics model in a fifth of the passes.
+# The same topic model in a fifth of the passes.
 defaults:
   - lda
 gives: dense

@@ -2,6 +2,7 @@
 # Many sources of evidence, blended out of fold: python -m src.run model=auto
 defaults:
   - /features@model.ngrams: ngrams
+  - override /features: fasttext
   - override /graph: relations
 
 model:

@@ -1,8 +1,8 @@
 # @package _global_
 # The hybrid of SGC and LDA topics: python -m src.run model=hybrid dataset=r8
 defaults:
-  - override /graph: word_document_10
-  - override /features: lda
+  - override /graph: word_document
+  - override /features: lda_quick
   - override /optimizer: lbfgs_sgc
 
 model:
@@ -12,4 +12,4 @@ model:
   depth: 3 # dense layers after the one that condenses
   dropout: 0.1
   head_scale: 0.01 # smaller keeps the dense layers closer to SGC
-  topic_scale: 1.0 # larger trusts the topics more; 0 leaves them out
+  topic_scale: 2.0 # larger trusts the topics more; 0 leaves them out

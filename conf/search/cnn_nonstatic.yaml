@@ -1,14 +1,14 @@
 # @package _global_
 # python -m src.run -m search=cnn_nonstatic
 defaults:
+  - /hydra/sweeper/search@hydra.sweeper
   - override /model: cnn_nonstatic
-  - override /hydra/sweeper: search
 
 score_test: false
 hydra:
   mode: MULTIRUN
   sweeper:
-    space:
+    params:
       optimizer.lr: tag(log, interval(3e-4, 1e-2))
       model.dropout: interval(0.1, 0.7)
       model.word_dropout: interval(0.0, 0.4)

@@ -1,14 +1,14 @@
 # @package _global_
 # python -m src.run -m search=hybrid
 defaults:
+  - /hydra/sweeper/search@hydra.sweeper
   - override /model: hybrid
-  - override /hydra/sweeper: search
 
 score_test: false
 hydra:
   mode: MULTIRUN
   sweeper:
-    space:
+    params:
       optimizer.weight_decay: tag(log, interval(1e-6, 0.1))
       model.topic_scale: tag(log, interval(0.25, 8.0))
       model.head_scale: tag(log, interval(3e-3, 0.1))

@@ -1,12 +1,12 @@
 # @package _global_
 # python -m src.run -m search=sgc
 defaults:
+  - /hydra/sweeper/search@hydra.sweeper
   - override /model: sgc
-  - override /hydra/sweeper: search
 
 score_test: false
 hydra:
   mode: MULTIRUN
   sweeper:
-    space:
+    params:
       optimizer.weight_decay: tag(log, interval(1e-6, 0.1))

@@ -1,14 +1,14 @@
 # @package _global_
 # python -m src.run -m search=stgcn
 defaults:
+  - /hydra/sweeper/search@hydra.sweeper
   - override /model: stgcn
-  - override /hydra/sweeper: search
 
 score_test: false
 hydra:
   mode: MULTIRUN
   sweeper:
-    space:
+    params:
       optimizer.lr: tag(log, interval(3e-3, 0.2))
       optimizer.weight_decay: tag(log, interval(1e-8, 1e-3))
       model.dropout: interval(0.0, 0.6)

@@ -20,8 +20,8 @@ class Grid(BasicSweeper):
 class Search(BasicSweeper):
     """Optuna picks the jobs."""
 
-    def __init__(self, space: dict[str, str], trials: int, metric: str) -> None:
-        super().__init__(max_batch_size=None, params=space)
+    def __init__(self, max_batch_size: int | None, params: dict[str, str], trials: int, metric: str) -> None:
+        super().__init__(max_batch_size, params)
         self.trials, self.metric = trials, metric
 
     def sweep(self, arguments: list[str]) -> None:

@@ -10,6 +10,7 @@ from mlflow.pyfunc import PythonModel
 
 from lexigraph.corpus import Corpus, Relation
 from lexigraph.pipeline import Pipeline
+from lexigraph.tables.reader import cell_text
 from lexigraph.text.tokens import Tokens
 
 
@@ -33,7 +34,7 @@ class Served(PythonModel):
 
 def _relation(table: pd.DataFrame, column: str) -> Relation:
     cells = table.get(column, [None] * len(table))
-    named = Tokens.of(cell if isinstance(cell, list | np.ndarray) else () for cell in cells)
+    named = Tokens.of(filter(None, map(cell_text, np.atleast_1d(np.array(cell, object)))) for cell in cells)
     return Relation(matrix=named.counts().sign(), targets=named.words)
 
 

@@ -5,7 +5,7 @@ import torch.nn.functional as F
 from scipy.sparse import random_array
 
 from lexigraph.losses import CrossEntropy, Focal, Hinge
-from lexigraph.ops import head
+from lexigraph.ops import head, matrices
 from lexigraph.ops.dropout import relu_dropout
 from lexigraph.ops.matrices import Sparse
 from lexigraph.ops.precision import fast_bfloat16
@@ -15,7 +15,11 @@ CLASSES = list("abcde")
 SINGLE, MULTI = SingleLabel(classes=CLASSES), MultiLabel(classes=CLASSES, separator="|")
 
 
-def test_sparse_product_and_its_gradient_equal_the_dense_ones(device):
+@pytest.mark.parametrize("banded", [False, True])
+def test_sparse_product_and_its_gradient_equal_the_dense_ones(banded, device, monkeypatch):
+    if banded:
+        monkeypatch.setattr(matrices, "LONG_ROW", 0)
+        monkeypatch.setattr(matrices, "MANY_ENTRIES", 0)
     matrix = random_array((30, 20), density=0.1, dtype=np.float32, rng=0).tocsr()
     x, upstream = torch.randn(20, 7, device=device, requires_grad=True), torch.randn(30, 7, device=device)
     dense, product = torch.from_numpy(matrix.toarray()).to(device), Sparse(matrix, device) @ x

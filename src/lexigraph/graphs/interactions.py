@@ -42,23 +42,13 @@ class Interactions(RowGraph, kind="graph/interactions"):
         return documents.corpus.interactions
 
     def connect(self, documents: Documents, cache: Cache) -> csr_array:
-        log = documents.corpus.interactions
-        if log is None:
-            raise UserError(
-                "graph=interactions needs a log of (id, item). Give one with dataset.interactions=."
-            )
-        by_item = csr_array(log.matrix.T)
-        sharers = np.diff(by_item.indptr)
-        worth = 1 / np.maximum(sharers - 1, 1) if self.weighting == "discounted" else np.ones(len(sharers))
-        self.items, self.holders = log.targets, strongest(by_item, self.rows_per_item)
-        self.holders.data = np.repeat(worth.astype(np.float32), np.diff(self.holders.indptr))
-        weights = self._between_stored(documents)
+        weights = self._join(documents)
         if not weights.nnz:
             raise UserError("No two rows share an item in the interactions. Check the item column.")
         return weights
 
     def reconnect(self, documents: Documents, clean: Adjacency) -> csr_array:
-        return self._between_stored(documents)
+        return self.unfitted()._join(documents)
 
     def reach(self, documents: Documents) -> csr_array:
         return self._picks(documents, stored=False)
@@ -66,7 +56,15 @@ class Interactions(RowGraph, kind="graph/interactions"):
     def usable_pairs(self, corpus: Corpus) -> int:
         return corpus.interactions.onto(self._items).nnz if corpus.interactions else 0
 
-    def _between_stored(self, documents: Documents) -> csr_array:
+    def _join(self, documents: Documents) -> csr_array:
+        log = documents.corpus.interactions
+        if log is None:
+            raise UserError("graph=interactions needs a log of (id, item). Give dataset.interactions=.")
+        by_item = csr_array(log.matrix.T)
+        sharers = np.diff(by_item.indptr)
+        worth = 1 / np.maximum(sharers - 1, 1) if self.weighting == "discounted" else np.ones(len(sharers))
+        self.items, self.holders = log.targets, strongest(by_item, self.rows_per_item)
+        self.holders.data = np.repeat(worth.astype(np.float32), np.diff(self.holders.indptr))
         picks = self._picks(documents, stored=True)
         return picks.maximum(picks.T)
 

@@ -1,7 +1,8 @@
 """Constant matrices that multiply trainable ones from the left: `Sparse(graph, device) @ hidden`."""
 
 import warnings
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import pairwise
 from typing import Any, Protocol
 
 import numpy as np
@@ -10,6 +11,8 @@ import torch.nn.functional as F
 from scipy.sparse import csr_array
 
 from lexigraph.ops.precision import working_dtype
+
+BANDS, LONG_ROW, MANY_ENTRIES = 16, 60, 10**6
 
 
 class Constant(Protocol):
@@ -56,6 +59,17 @@ class Sparse:
     def _transpose(self) -> "Sparse":
         return Sparse(csr_array(self._matrix.T), self._device)
 
+    @cached_property
+    def _bands(self) -> list[tuple[slice, torch.Tensor]]:
+        """Threads get equal numbers of rows, so long rows, which are uneven, go in bands of equal work."""
+        starts, entries = self._matrix.indptr, self._matrix.nnz
+        uneven = entries > max(LONG_ROW * len(starts), MANY_ENTRIES)
+        cuts = np.searchsorted(starts, np.linspace(0, entries, BANDS + 1)[1:-1]).tolist() if uneven else []
+        return [
+            (slice(starts[first], starts[last]), self._starts[first : last + 1] - int(starts[first]))
+            for first, last in pairwise([0, *cuts, len(starts) - 1])
+        ]
+
     def __matmul__(self, other: torch.Tensor) -> torch.Tensor:
         return _SparseProduct.apply(self, other.to(working_dtype(other)))
 
@@ -66,14 +80,12 @@ class Sparse:
         weights, other = self._weights[other.dtype], other.detach().contiguous()
         if self._device.type != "cuda":
             # On a CPU this is the same product as torch.sparse's, about five times faster.
-            return F.embedding_bag(
-                self._columns,
-                other,
-                self._starts,
-                mode="sum",
-                per_sample_weights=weights,
-                include_last_offset=True,
-            )
+            bag = partial(F.embedding_bag, weight=other, mode="sum", include_last_offset=True)
+            bands = [
+                bag(self._columns[entries], offsets=starts, per_sample_weights=weights[entries])
+                for entries, starts in self._bands
+            ]
+            return torch.cat(bands) if len(bands) > 1 else bands[0]
         with warnings.catch_warnings(action="ignore"):  # "CSR support is in beta"
             matrix = torch.sparse_csr_tensor(self._starts, self._columns, weights, self._matrix.shape)
         return matrix @ other

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import mlflow
 from mlflow.models import ModelSignature
-from mlflow.types.schema import Array, ColSpec, DataType, Schema
+from mlflow.types.schema import AnyType, ColSpec, Schema
 
 _PACKAGE = Path(__file__).parents[1]
 _SERVING_NEEDS = (
@@ -18,8 +18,9 @@ _SERVING_NEEDS = (
 
 def log_model(folder: Path, text_columns: list[str]) -> None:
     texts = [ColSpec("string", name) for name in text_columns]
+    # Lists, but MLflow's Array refuses a request in which only some rows have one.
     lists = [
-        ColSpec(Array(DataType.string), name, False)
+        ColSpec(AnyType(), name, False)
         for name in ("links", "items")
         if name not in text_columns
     ]

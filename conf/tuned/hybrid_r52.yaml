@@ -1,0 +1,4 @@
+# @package _global_
+# Chosen on validation, near the value for SGC.
+optimizer:
+  weight_decay: 3e-5
