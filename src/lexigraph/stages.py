@@ -1,6 +1,7 @@
 """What features and graphs have in common: they are fitted to documents, through the cache."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from lexigraph.corpus import Corpus
@@ -27,11 +28,14 @@ class Stage(Part):
         """Learns from `documents` and returns the output for them. `cache` is for the stages it mounts."""
         raise NotImplementedError
 
+    def announce(self) -> None:
+        """Logs the caps that fitting reached. It is called when the cache had the result, too."""
+
     def fit_cached(self, documents: Documents, cache: Cache) -> Any:
-        content = self.reads(documents)
-        if content is None:
-            return self.fit(documents, cache)
-        return cache.fit(self, content, lambda: self.fit(documents, cache))
+        content, fit = self.reads(documents), partial(self.fit, documents, cache)
+        output = fit() if content is None else cache.fit(self, content, fit)
+        self.announce()
+        return output
 
 
 @dataclass(frozen=True)

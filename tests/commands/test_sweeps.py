@@ -47,7 +47,7 @@ def test_a_sweep_goes_on_past_failures_and_skips_what_cannot_work(lexigraph, cap
 
 def test_a_sweep_runs_only_what_is_missing_or_has_changed(lexigraph, monkeypatch):
     Path("rows.csv").write_text("text,label\n" + "comb,hair\nsoap,skin\n" * 20)
-    sweep = ["run", "-m", "model=tfidf_lr", "dataset=table", "dataset.path=rows.csv", "hydra.sweep.dir=sweep"]
+    sweep = ["run", "model=tfidf_lr", "-m", "dataset=table", "dataset.path=rows.csv", "hydra.sweep.dir=sweep"]
 
     def jobs_after(*arguments):
         lexigraph(*sweep, *arguments)

@@ -18,7 +18,8 @@ def run(arguments: list[str]) -> None:
         sys.argv = typed  # Hydra has read its own, and Lightning starts further processes from these
         return job(config)
 
-    sys.argv = [typed[0], *arguments]
+    # Hydra refuses a flag such as -m between two overrides, so the overrides go last.
+    sys.argv = [typed[0], *sorted(arguments, key=lambda word: "=" in word or word.startswith("~"))]
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then leaves errors to us
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with plain_config_errors():

@@ -41,17 +41,17 @@ class Lda(Features, kind="features/lda"):
     def _topic_count(self, documents: Documents) -> int:
         return min(documents.classes, self.max_topics) if self.topics == "classes" else self.topics
 
+    def announce(self) -> None:
+        if self.topics == "classes" and len(self.prior) == self.max_topics:
+            log.info("Cap: LDA has %d topics (features.max_topics).", self.max_topics)
+        if len(self.vocabulary) == self.max_words:
+            log.info("Cap: LDA reads the %s commonest words (features.max_words).", f"{self.max_words:,}")
+
     def learn(self, documents: Documents, cache: Cache) -> None:
         from gensim.models import LdaModel
 
         self.vocabulary = documents.tokens.commonest(limit=self.max_words)
         counts = documents.tokens.within(self.vocabulary).counts()
-        if self.topics == "classes" and documents.classes > self.max_topics:
-            log.info(
-                "Cap: LDA has %d topics for %d classes (features.max_topics).",
-                self.max_topics,
-                documents.classes,
-            )
         model = LdaModel(
             id2word=dict(enumerate(self.vocabulary.words)),
             num_topics=self._topic_count(documents),

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array, hstack, vstack
 
-from lexigraph.console import progress
+from lexigraph.console import log, progress
 from lexigraph.graphs.base import Adjacency, RowGraph
 from lexigraph.parts import Count, fitted
 from lexigraph.stages import Documents
@@ -26,6 +26,10 @@ class WordDocument(RowGraph, kind="graph/word_document"):
     vocabulary: Vocabulary = fitted()
     idf: np.ndarray = fitted()
     rows: int = fitted()
+
+    def announce(self) -> None:
+        if len(self.vocabulary) == self.max_words:
+            log.info("Cap: the graph has the %s commonest words (graph.max_words).", f"{self.max_words:,}")
 
     def connect(self, documents: Documents, cache: Cache) -> csr_array:
         self.vocabulary = documents.tokens.commonest(limit=self.max_words)
