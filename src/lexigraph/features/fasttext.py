@@ -41,7 +41,8 @@ class FastText(WordVectors, kind="features/fasttext"):
         from gensim.models import FastText as Gensim
 
         tokens = documents.tokens
-        frequent = tokens.commonest(self.min_count)
+        min_count = min(self.min_count, int(tokens.frequencies().max(initial=1)))  # if no word is that common
+        frequent = tokens.commonest(min_count)
         model = Gensim(
             vector_size=self.dimensions,
             sg=int(self.skip_gram),
@@ -49,7 +50,7 @@ class FastText(WordVectors, kind="features/fasttext"):
             negative=self.negatives,
             alpha=self.learning_rate,
             sample=self.subsample,
-            min_count=self.min_count,
+            min_count=min_count,
             min_n=self.shortest_ngram,
             max_n=self.longest_ngram,
             bucket=min(BUCKETS_PER_WORD * len(frequent), MOST_BUCKETS),
