@@ -31,7 +31,7 @@ class Pairs:
     classes: Tensor  # rows × candidates
     descriptions: Tensor  # rows × candidates × columns
 
-    def __getitem__(self, rows: Tensor) -> Self:
+    def __getitem__(self, rows: Tensor | None) -> Self:
         return type(self)(self.classes[rows], self.descriptions[rows])
 
     @classmethod

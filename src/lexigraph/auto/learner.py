@@ -17,7 +17,7 @@ from lexigraph.auto.blender import Blender, Pairs
 from lexigraph.auto.folds import NO_FOLD, deal_folds
 from lexigraph.auto.panel import Panel, sources_for
 from lexigraph.auto.sources import Lesson, Source
-from lexigraph.auto.trust import Trial, clearly_lower
+from lexigraph.auto.trust import Trial, clearly_lower, looks_random
 from lexigraph.auto.views import Views, degrees, in_blocks, relations_of, rows_of, views_of
 from lexigraph.console import log, progress
 from lexigraph.corpus import PATH_SEPARATOR
@@ -47,19 +47,24 @@ class Auto(Learner, kind="auto/learner"):
 
     def fit(self, inputs: Inputs, supervision: Supervision, runtime: Runtime) -> None:
         task, choosing = supervision.task, len(supervision.val) > 0
+        labels = csr_array(task.indicators(torch.from_numpy(supervision.targets)).numpy(), dtype=np.float32)
         if choosing:
-            self.relations = list(relations_of(inputs.graph))
+            ignored = {
+                name: looks_random(links, labels) for name, links in relations_of(inputs.graph).items()
+            }
+            self.relations = [name for name in ignored if not ignored[name]]
         self.ngrams = self.ngrams.unfitted()
         ngrams = self.ngrams.fit_cached(inputs.documents, runtime.cache)
         views = views_of(inputs, self.ngrams, ngrams, self.relations)
         leaves = UnicodeWords().transform([name.rpartition(PATH_SEPARATOR)[2] for name in task.classes])
-        labels = csr_array(task.indicators(torch.from_numpy(supervision.targets)).numpy(), dtype=np.float32)
         lesson = Lesson(labels, self.ngrams.of_tokens(leaves), runtime.seed, beliefs=labels)
         self._folds, self._panels = np.full(len(inputs), NO_FOLD), {}
         if choosing:
             count = 2 if len(supervision.train) * len(task.classes) > LARGE else self.folds
             self._folds = deal_folds(inputs.documents.corpus, supervision, labels, count, runtime.seed)
             self._cross_validate(views, lesson, supervision)
+            if dropped := [name for name in ignored if name not in self.relations]:
+                log.info("    %s: none, because the links do not help", ", ".join(dropped))
         self._inputs = inputs
         self._views = {key: view for key, view in views.items() if key[0] in (None, *self.relations)}
         self.panel = self._panels[NO_FOLD] = self._panel(self._views, lesson)
@@ -81,9 +86,8 @@ class Auto(Learner, kind="auto/learner"):
     def unlinked_rows(self, inputs: Inputs) -> np.ndarray:
         if not self.relations:
             return super().unlinked_rows(inputs)
-        return sum(np.diff(links.indptr) for links in relations_of(inputs.graph).values()) == np.zeros(
-            len(inputs)
-        )
+        links = relations_of(inputs.graph)
+        return ~np.any([np.diff(links[relation].indptr) for relation in self.relations], 0)
 
     def _panel(self, views: Views, lesson: Lesson) -> Panel:
         panel = Panel(sources=sources_for(views))
@@ -120,8 +124,6 @@ class Auto(Learner, kind="auto/learner"):
             _report(sources, trials[-1])
             return
         _report(own, trials[0])
-        if self.relations:
-            log.info("  No trust in %s: the text alone does as well.", ", ".join(self.relations))
         self.relations = []
         for panel in self._panels.values():
             del panel.sources[len(own) :]

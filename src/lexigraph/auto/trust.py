@@ -1,8 +1,9 @@
-"""What held-out rows say about a blender and its sources."""
+"""Which relations and sources deserve trust."""
 
 from dataclasses import dataclass
 
 import torch
+from scipy.sparse import csr_array
 from torch import Tensor
 
 from lexigraph.auto.blender import Blender, Pairs
@@ -35,7 +36,19 @@ class Trial:
         return (rises / rises.sum().clamp_min(1e-12)).tolist()
 
 
+def looks_random(links: csr_array, labels: csr_array) -> bool:
+    """Whether linked rows share a label as often as chance would have it, with enough links to tell.
+
+    Counted from both ends, the matches have a variance of at most twice their expected number.
+    """
+    rows = labels.sum(1) > 0
+    links, labels = links[rows][:, rows].sign().astype(float), labels[rows]
+    around = links @ labels
+    matches, expected = (labels * around).sum(), (around.sum(0) ** 2).sum() / max(links.nnz, 1)
+    return bool(expected > 200 and abs(matches - expected) < 3 * (2 * expected) ** 0.5)
+
+
 def clearly_lower(losses: Tensor, others: Tensor) -> bool:
-    """Whether the mean gain on the same rows is more than twice its standard error."""
+    """Whether the mean gain on the same rows is more than its standard error."""
     gains = others - losses
-    return len(gains) > 1 and bool(gains.mean() > 2 * gains.std() / len(gains) ** 0.5)
+    return len(gains) > 1 and bool(gains.mean() > gains.std() / len(gains) ** 0.5)

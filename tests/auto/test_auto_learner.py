@@ -1,0 +1,161 @@
+"""What model=auto promises beyond the contract of every model."""
+
+import dataclasses
+import logging
+from functools import cache
+
+import numpy as np
+import pytest
+import torch
+from scipy.sparse import csr_array
+
+from lexigraph.auto import blender
+from lexigraph.auto.folds import NO_FOLD, deal_folds
+from lexigraph.auto.trust import looks_random
+from lexigraph.corpus import Corpus, Relation
+from lexigraph.pipeline import Pipeline
+from lexigraph.runtime import Supervision
+from toys import fitted, toy_corpus
+
+
+@pytest.fixture(autouse=True)
+def few_steps(monkeypatch):
+    monkeypatch.setattr(blender, "STEPS", 40)
+
+
+def auto(corpus, *overrides):
+    return fitted(corpus, "model=auto", "model.folds=2", "features=none", *overrides)
+
+
+def accuracy(evaluation, split="test"):
+    return evaluation.score(evaluation.predict())[f"{split}/accuracy"]
+
+
+def half_blank():
+    """Half of the rows can be told only from their links."""
+    corpus = toy_corpus()
+    corpus.texts[::2] = ["unknown"] * 120
+    return corpus
+
+
+def random_links(ids):
+    return Relation.of_links(ids, *np.random.default_rng(0).integers(len(ids), size=(2, 3 * len(ids))))
+
+
+@cache
+def with_two_relations():
+    corpus = half_blank()
+    return auto(dataclasses.replace(corpus, links=corpus.links | {"chance": random_links(corpus.ids)}))
+
+
+def test_links_help_unless_the_graph_is_off():
+    assert accuracy(with_two_relations()) > 0.95 > 0.8 > accuracy(auto(half_blank(), "graph=none"))
+
+
+def test_a_useless_graph_gets_no_trust(caplog):
+    corpus = half_blank()
+    corpus.links = {"chance": random_links(corpus.ids)}
+    with caplog.at_level(logging.INFO, "lexigraph"):
+        confidence = auto(corpus).predict().confidence
+    assert "chance: none" in caplog.text
+    np.testing.assert_array_equal(confidence, auto(corpus, "graph=none").predict().confidence)
+
+
+def test_a_random_relation_is_told_from_one_of_substitutes_or_complements():
+    corpus, labels, rows = toy_corpus(600), csr_array(np.eye(3)[np.arange(600) % 3]), np.arange(600)
+    assert looks_random(random_links(corpus.ids).matrix, labels)
+    assert not looks_random(corpus.links["links"].matrix, labels)
+    assert not looks_random(Relation.of_links(corpus.ids, rows, (rows + 1) % 600).matrix, labels)
+    assert not looks_random(random_links(corpus.ids).matrix, csr_array(labels * (rows < 30)[:, None]))
+
+
+def test_no_row_sees_its_own_label():
+    """Unique texts and dense links would let any leak recall these random labels."""
+    corpus = toy_corpus(600)
+    corpus.texts = [f"{text} only{row}" for row, text in enumerate(corpus.texts)]
+    corpus.labels = np.random.default_rng(0).choice(["a", "b", "c"], 600).tolist()
+    evaluation = auto(corpus)
+    rows = evaluation.split.rows("train", "val")
+    assert (evaluation.predict().predicted == evaluation.labels)[rows].mean() < 0.42
+
+
+def test_the_saved_model_has_learned_the_validation_labels():
+    corpus = dataclasses.replace(toy_corpus(), splits=["val"] * 30 + ["train"] * 210)
+    corpus.texts[:5], corpus.labels[:5] = ["granite basalt"] * 5, ["0"] * 5
+    evaluation = auto(corpus, "graph=none")
+    assert "0" not in evaluation.predict().predicted[:5]
+    assert evaluation.pipeline.predict_proba(corpus.take(np.array([0]))).argmax() == 0
+
+
+def test_new_rows_use_links_after_loading_whatever_the_relation_is_called(tmp_path):
+    with_two_relations().pipeline.save(tmp_path / "saved")
+    pipeline, corpus = Pipeline.load(tmp_path / "saved"), half_blank().take(np.arange(0, 24, 2))
+    named = pipeline.answer(pipeline.new_inputs(corpus))
+    assert pipeline.task.decide(named.probabilities)["predicted"] == corpus.labels
+    assert not named.unlinked.any()
+    renamed = dataclasses.replace(corpus, links={"other": corpus.links["links"]})
+    np.testing.assert_array_equal(pipeline.predict_proba(renamed), named.probabilities)
+    alone = pipeline.answer(pipeline.new_inputs(dataclasses.replace(corpus, links={})))
+    assert alone.unlinked.all()
+    assert alone.probabilities.max() < 0.7
+
+
+def test_rows_without_their_links_get_what_new_rows_would():
+    evaluation = with_two_relations()
+    learner, rows = evaluation.pipeline.learner, evaluation.split.rows("test")
+    new = evaluation.pipeline.new_inputs(dataclasses.replace(evaluation.corpus.take(rows), links={}))
+    torch.testing.assert_close(*learner.unlinked_logits(evaluation.inputs, rows), *learner.new_logits(new))
+
+
+def test_interactions_are_a_relation():
+    corpus = half_blank()
+    items = np.eye(30, dtype=np.float32)[np.arange(240) * 7 % 15]
+    log = Relation(matrix=csr_array(items), targets=[str(item) for item in range(30)])
+    assert accuracy(auto(dataclasses.replace(corpus, links={}, interactions=log))) > 0.95
+
+
+def test_validation_rows_feel_noise():
+    evaluation = auto(half_blank(), "noise=edges", "noise.rate=1", "noise.rewired=0")
+    assert accuracy(evaluation, "val") < 0.9
+
+
+@pytest.mark.slow
+def test_dense_features_are_one_more_source():
+    evaluation = auto(toy_corpus(), "features=lda")
+    assert "features" in [source.name for source in evaluation.pipeline.learner.panel.sources]
+    assert accuracy(evaluation) == 1
+
+
+def test_twenty_rows_with_a_class_of_one():
+    corpus = dataclasses.replace(toy_corpus(20), links={})
+    corpus.texts[0], corpus.labels[0] = "granite basalt", "rocks"
+    pipeline = fitted(corpus, "model=auto").pipeline
+    new = Corpus(ids=["a", "b", "c"], texts=["plum mango pear", "saw drill hammer", "granite"])
+    assert pipeline.task.decide(pipeline.predict_proba(new))["predicted"] == ["fruit", "tools", "rocks"]
+
+
+@pytest.mark.parametrize(("texts", "features"), [(["a", "b", "c"], "fasttext"), (["", "", ""], "none")])
+def test_three_rows_with_nothing_in_common(texts, features):
+    corpus = Corpus(ids=list("xyz"), texts=texts, labels=list("pqp"), splits=["train", "train", "val"])
+    assert np.isfinite(auto(corpus, f"features={features}").predict().confidence).all()
+
+
+def test_wrong_labels_lead_the_suspects():
+    corpus = dataclasses.replace(toy_corpus(), splits=["train"] * 200 + ["test"] * 40)
+    corpus.labels[0], corpus.labels[7], corpus.labels[203] = "birds", "fruit", "tools"
+    evaluation = auto(corpus)
+    suspects = evaluation.suspects(evaluation.predict())
+    leading = set(zip(*(suspects[name][:3] for name in ("id", "label", "predicted")), strict=True))
+    assert leading == {("r0", "birds", "fruit"), ("r7", "fruit", "tools"), ("r203", "tools", "birds")}
+    evaluation.score_test = False
+    assert len(evaluation.suspects(evaluation.predict())["id"]) == 200
+
+
+def test_folds_spread_classes_and_keep_groups_whole():
+    corpus = dataclasses.replace(toy_corpus(30), groups=["a", "b"] * 3 + [""] * 24)
+    labels = csr_array(np.eye(3)[np.arange(30) % 3])
+    supervision = Supervision(None, None, np.arange(24), np.arange(24, 27))
+    folds = deal_folds(corpus, supervision, labels, 3, 0)
+    assert folds[24:].tolist() == [0] * 3 + [NO_FOLD] * 3
+    assert len(set(folds[:6:2])) == len(set(folds[1:6:2])) == 1
+    assert all(set(folds[6 + name : 24 : 3]) == {1, 2, 3} for name in range(3))
