@@ -1,5 +1,6 @@
 """lexigraph's sweepers. Hydra accepts them from this namespace only, and imports it in every application."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
@@ -15,6 +16,17 @@ class Grid(BasicSweeper):
             batches = super().sweep(arguments)
             outcomes += [job.return_value for batch in batches for job in batch]
         return batches
+
+    def validate_batch_is_legal(self, batch: Sequence[Sequence[str]]) -> None:
+        """Composing is slow, and only options and keys can make it fail, so values are not told apart."""
+        assert self.hydra_context is not None
+        groups = self.hydra_context.config_loader.list_groups("")
+
+        def shape(override: str) -> str:
+            key = override.partition("=")[0]
+            return override if key.lstrip("+~").partition("@")[0] in groups else key
+
+        super().validate_batch_is_legal(list({tuple(map(shape, job)): job for job in batch}.values()))
 
 
 class Search(BasicSweeper):

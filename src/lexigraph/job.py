@@ -24,6 +24,7 @@ from lexigraph.errors import explained
 from lexigraph.ranks import is_main_process
 from lexigraph.reporting import memory, run_folder
 from lexigraph.reporting.run_folder import Record
+from lexigraph.startup import importing
 from lexigraph.storage.archive import fingerprint
 from lexigraph.storage.cache import file_fingerprint
 
@@ -81,7 +82,8 @@ def _run(config: DictConfig, context: Any, folder: Path, record: Record) -> dict
         log.info("%s is already done.", record.name)
         return metrics
 
-    from lexigraph.experiment import Experiment  # the slow imports, now that options and files are sound
+    with importing():  # the slow ones, now that options and files are sound
+        from lexigraph.experiment import Experiment
 
     experiment = Experiment(settings, dataset, content, folder, record, sweep)
     return experiment.run(started) if is_main_process() else experiment.assist()

@@ -1,6 +1,7 @@
 """Learners turn inputs into logits."""
 
 import dataclasses
+import gc
 from collections.abc import Iterator
 from typing import ClassVar
 
@@ -73,6 +74,7 @@ class NetworkLearner(Learner, kind="learner/network"):
             torch.manual_seed(runtime.seed)
             self.network.initialize(sizes)
             self.epochs = fit_network(self.network, self.loss, optimizer, inputs, supervision, runtime)
+        gc.collect()  # Lightning's cycles hold the batches and the optimiser's state
         with torch.no_grad():
             self.memory = {name: rows.cpu().numpy() for name, rows in self.network.remember(inputs).items()}
 

@@ -8,6 +8,7 @@ from lexigraph.console import log, progress
 from lexigraph.corpus import Corpus
 from lexigraph.datasets.table_stream import new_rows
 from lexigraph.errors import UserError
+from lexigraph.startup import importing
 from lexigraph.storage import saved_model
 from lexigraph.tables.files import existing_file
 from lexigraph.tables.writing import TableWriter
@@ -36,12 +37,12 @@ def predict(
             raise UserError(f"--output {output} is an input file. Choose another name.")
     writer = TableWriter(output)
 
-    # These import torch, so they wait for the checks above.
-    from lexigraph.explain import explanations
-    from lexigraph.pipeline import Pipeline
-    from lexigraph.review import Review
+    with importing():  # torch waits for the checks above
+        from lexigraph.explain import explanations
+        from lexigraph.pipeline import Pipeline
+        from lexigraph.review import Review
 
-    pipeline = Pipeline.load(folder)
+        pipeline = Pipeline.load(folder)
     review = Review(pipeline, target_accuracy) if target_accuracy else None
     if review and math.isinf(review.linked):
         log.warning(

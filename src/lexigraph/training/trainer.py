@@ -1,10 +1,12 @@
 """Lightning's Trainer, quiet and bare."""
 
+import json
 import logging
 import multiprocessing
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import pytorch_lightning as pl
@@ -36,12 +38,18 @@ def make_trainer(options: dict[str, Any]) -> pl.Trainer:
 
 def device_for(options: dict[str, Any]) -> torch.device:
     """The device that Lightning picks. It also finds what is wrong with `trainer.*`, before any work."""
-    return make_trainer(options | {"precision": "32-true"}).strategy.root_device
+    return _placement(json.dumps(options))[0]
 
 
 def check_processes(options: dict[str, Any], objection: str | None) -> None:
-    if objection and make_trainer(options | {"precision": "32-true"}).world_size > 1:
+    if objection and _placement(json.dumps(options))[1] > 1:
         raise UserError(f"Several processes cannot share this training: {objection}. Set trainer.devices=1.")
+
+
+@cache
+def _placement(options: str) -> tuple[torch.device, int]:
+    trainer = make_trainer(json.loads(options) | {"precision": "32-true"})
+    return trainer.strategy.root_device, trainer.world_size
 
 
 def on_own_gpu(options: dict[str, Any]) -> dict[str, Any]:
