@@ -126,6 +126,15 @@ def test_dense_features_are_one_more_source():
     assert accuracy(evaluation) == 1
 
 
+def test_a_candidate_never_ranks_below_the_classes_left_out():
+    evaluation = auto(toy_corpus(), "model.candidates=2", "model.ngrams.character_lengths=[]")
+    learner = evaluation.pipeline.learner
+    learner.link_blender, others = None, learner.text_blender.weights["others"]
+    others[:] = 3
+    logits = torch.cat([*learner.logits(evaluation.inputs, np.arange(240))])
+    assert logits.amin(1).tolist() == pytest.approx([3] * 240)
+
+
 def test_twenty_rows_with_a_class_of_one():
     corpus = dataclasses.replace(toy_corpus(20), links={})
     corpus.texts[0], corpus.labels[0] = "granite basalt", "rocks"

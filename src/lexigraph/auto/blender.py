@@ -3,7 +3,8 @@
 It never knows which class it is looking at, so rare classes profit from what common ones teach it.
 For a pair's standardised description x, logit = a·x + b + v·SiLU(U asinh(x) + c). `a` starts from the
 sources' priors, and a penalty that fades with more rows holds the network to its start. Only a row's
-likeliest classes under the priors are described; the others share one learned logit.
+likeliest classes under the priors are described; the others share one learned logit, which is also a
+soft floor under the candidates'.
 """
 
 from dataclasses import dataclass
@@ -23,7 +24,8 @@ HIDDEN = 32
 STEPS = 300
 ROWS_PER_STEP = 256
 RATE = 0.03
-PENALTY = 3.0
+PENALTY = 1.5
+EVEN_ODDS = 0.4  # the score at which a source makes a class as likely as not, to start with
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,7 @@ class Blender(Part, kind="auto/blender"):
         """Columns: the sources' scores, their best scores in the row, the class's size, the degrees."""
         scores = evidence.scores[: len(self.priors)]
         guess = sum(prior * score for prior, score in zip(self.priors, scores, strict=True) if prior)
+        # Size settles ties, such as those of a text with no known word.
         classes = (guess + 1e-3 * evidence.sizes).topk(min(self.candidates, scores.shape[2])).indices
         columns = [
             *scores.gather(2, classes.expand(len(scores), -1, -1)),
@@ -83,16 +86,14 @@ class Blender(Part, kind="auto/blender"):
         optimizer = torch.optim.Adam(weights.values(), fused=True)
         size = min(ROWS_PER_STEP, len(folds))
         for step in range(STEPS):
-            batch = torch.stack(
-                [rows[torch.randint(len(rows), (size,), generator=random)] for rows in taught]
-            )
+            draws = [rows[torch.randint(len(rows), (size,), generator=random)] for rows in taught]
+            batch = torch.stack(draws)
             logits = self._forward(weights, pairs[batch], len(task.classes))
             loss = -task.log_likelihoods(logits.flatten(0, 1), targets[batch.flatten()]).sum() / size
+            drift = sum((weights[name] - start[name]).square().sum() for name in start)
+            optimizer.zero_grad()
+            (loss + PENALTY * drift / len(folds)).backward()
             optimizer.param_groups[0]["lr"] = RATE * (1 - step / STEPS)
-            for (name, weight), slope in zip(
-                weights.items(), torch.autograd.grad(loss, [*weights.values()]), strict=True
-            ):
-                weight.grad = slope + PENALTY / len(folds) * (weight.detach() - start[name])
             optimizer.step()
         self.weights = {name: weight.detach().numpy() for name, weight in weights.items()}
 
@@ -111,15 +112,14 @@ class Blender(Part, kind="auto/blender"):
     def _start(self, members: int, random: torch.Generator) -> dict[str, Tensor]:
         columns = len(self.mean)
         priors = F.pad(torch.tensor(self.priors), (0, columns - len(self.priors)))
+        bias = -EVEN_ODDS * sum(self.priors)
         return {
             "linear": (priors * torch.from_numpy(self.spread))[:, None].repeat(members, 1, 1),
-            "bias": torch.full(
-                (members, 1, 1), float(priors @ torch.from_numpy(self.mean) - 0.4 * priors.sum())
-            ),
+            "bias": torch.full((members, 1, 1), bias + float(priors @ torch.from_numpy(self.mean))),
             "inner": torch.randn(members, columns, HIDDEN, generator=random) / columns**0.5,
             "inner_bias": torch.zeros(members, 1, HIDDEN),
             "outer": torch.zeros(members, HIDDEN, 1),
-            "others": torch.full((members, 1, 1), -0.4 * float(priors.sum()) - 2),
+            "others": torch.full((members, 1, 1), bias - 2),
         }
 
     def _forward(self, weights: dict[str, Tensor], pairs: Pairs, classes: int) -> Tensor:
@@ -127,6 +127,6 @@ class Blender(Part, kind="auto/blender"):
         x = ((pairs.descriptions - torch.from_numpy(self.mean)) / torch.from_numpy(self.spread)).flatten(1, 2)
         hidden = F.silu(x.asinh() @ weights["inner"] + weights["inner_bias"])
         logits = x @ weights["linear"] + weights["bias"] + hidden @ weights["outer"]
-        logits = logits.view(len(logits), *pairs.classes.shape[1:])
+        logits = logits.logaddexp(weights["others"]).view(len(logits), *pairs.classes.shape[1:])
         others = weights["others"].expand(-1, logits.shape[1], classes)
         return others.scatter(2, pairs.classes.expand_as(logits), logits)

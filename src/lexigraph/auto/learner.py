@@ -16,8 +16,8 @@ from torch import Tensor
 from lexigraph.auto.blender import Blender, Pairs
 from lexigraph.auto.folds import NO_FOLD, deal_folds
 from lexigraph.auto.panel import Panel, sources_for
-from lexigraph.auto.sources import Lesson, Source
-from lexigraph.auto.trust import Trial, clearly_lower, looks_random
+from lexigraph.auto.sources import Lesson
+from lexigraph.auto.trust import Trial, looks_random
 from lexigraph.auto.views import Views, degrees, in_blocks, relations_of, rows_of, views_of
 from lexigraph.console import log, progress
 from lexigraph.corpus import PATH_SEPARATOR
@@ -49,25 +49,22 @@ class Auto(Learner, kind="auto/learner"):
         task, choosing = supervision.task, len(supervision.val) > 0
         labels = csr_array(task.indicators(torch.from_numpy(supervision.targets)).numpy(), dtype=np.float32)
         if choosing:
-            ignored = {
-                name: looks_random(links, labels) for name, links in relations_of(inputs.graph).items()
-            }
-            self.relations = [name for name in ignored if not ignored[name]]
+            self.relations = [
+                name for name, links in relations_of(inputs.graph).items() if not looks_random(links, labels)
+            ]
         self.ngrams = self.ngrams.unfitted()
         ngrams = self.ngrams.fit_cached(inputs.documents, runtime.cache)
-        views = views_of(inputs, self.ngrams, ngrams, self.relations)
         leaves = UnicodeWords().transform([name.rpartition(PATH_SEPARATOR)[2] for name in task.classes])
         lesson = Lesson(labels, self.ngrams.of_tokens(leaves), runtime.seed, beliefs=labels)
-        self._folds, self._panels = np.full(len(inputs), NO_FOLD), {}
+        # These four serve `logits`, and are not saved.
+        self._inputs, self._views = inputs, views_of(inputs, self.ngrams, ngrams, self.relations)
+        self._folds = np.full(len(inputs), NO_FOLD)
+        self._panels: dict[int, Panel] = {}
         if choosing:
             count = 2 if len(supervision.train) * len(task.classes) > LARGE else self.folds
             self._folds = deal_folds(inputs.documents.corpus, supervision, labels, count, runtime.seed)
-            self._cross_validate(views, lesson, supervision)
-            if dropped := [name for name in ignored if name not in self.relations]:
-                log.info("    %s: none, because the links do not help", ", ".join(dropped))
-        self._inputs = inputs
-        self._views = {key: view for key, view in views.items() if key[0] in (None, *self.relations)}
-        self.panel = self._panels[NO_FOLD] = self._panel(self._views, lesson)
+            self._choose(self._cross_validate(lesson, supervision))
+        self.panel = self._panels[NO_FOLD] = Panel.taught(self._views, lesson)
         self.stored_words = self.ngrams.leading(ngrams, 1) if self.relations else None
 
     def logits(self, inputs: Inputs, rows: np.ndarray) -> Iterator[Tensor]:
@@ -89,44 +86,41 @@ class Auto(Learner, kind="auto/learner"):
         links = relations_of(inputs.graph)
         return ~np.any([np.diff(links[relation].indptr) for relation in self.relations], 0)
 
-    def _panel(self, views: Views, lesson: Lesson) -> Panel:
-        panel = Panel(sources=sources_for(views))
-        panel.fit(views, lesson)
-        return panel
-
-    def _cross_validate(self, views: Views, lesson: Lesson, supervision: Supervision) -> None:
-        """Fits the folds' panels and the blenders, and drops the relations unless they help."""
-        sources = sources_for(views)
+    def _cross_validate(self, lesson: Lesson, supervision: Supervision) -> list[Trial]:
+        """Fits the folds' panels, and then the text's blender and, with relations, one for every source."""
+        sources = sources_for(self._views)
         own = [source for source in sources if source.relation is None]
         candidates = max(self.candidates, 2 * int(lesson.labels.sum(1).max()))
         blenders = [Blender.of(group, candidates) for group in ([own, sources] if self.relations else [own])]
+        pairs: dict[Blender, list[Pairs]] = {blender: [] for blender in blenders}
         random, rows = np.random.default_rng(lesson.seed), []
-        pairs: list[list[Pairs]] = [[] for _ in blenders]
         for fold in progress(range(self._folds.max() + 1), "Cross-validating", unit=" folds"):
             hidden = self._folds == fold
-            panel = self._panels[fold] = self._panel(views, lesson.hiding(hidden))
+            panel = self._panels[fold] = Panel.taught(self._views, lesson.hiding(hidden))
             for block in in_blocks(random.permutation(np.flatnonzero(hidden))[:BLENDED_PER_FOLD]):
-                evidence = panel.evidence(rows_of(views, block))
+                evidence = panel.evidence(rows_of(self._views, block))
                 rows += block.tolist()
-                for blender, blocks in zip(blenders, pairs, strict=True):
-                    blocks.append(blender.pairs(evidence))
+                for blender in blenders:
+                    pairs[blender].append(blender.pairs(evidence))
         targets, folds = torch.from_numpy(supervision.targets[rows]), torch.from_numpy(self._folds[rows])
-        trials = [
-            Trial(blender, Pairs.joined(blocks), targets, folds, supervision.task)
-            for blender, blocks in zip(blenders, pairs, strict=True)
-        ]
-        for trial in trials:
-            trial.blender.fit(trial.pairs, targets, folds, supervision.task, lesson.seed)
-        linked = degrees(views)[rows].any(1)
-        self.text_blender, self.link_blender = blenders[0], None
-        if self.relations and clearly_lower(trials[-1].losses()[linked], trials[0].losses()[linked]):
-            self.link_blender = blenders[-1]
-            _report(sources, trials[-1])
-            return
-        _report(own, trials[0])
-        self.relations = []
-        for panel in self._panels.values():
-            del panel.sources[len(own) :]
+        linked, trials = degrees(self._views)[rows].any(1), []
+        for blender in blenders:
+            joined = Pairs.joined(pairs.pop(blender))
+            blender.fit(joined, targets, folds, supervision.task, lesson.seed)
+            trials.append(Trial(blender, joined, targets, folds, linked, supervision.task))
+        return trials
+
+    def _choose(self, trials: list[Trial]) -> None:
+        """Drops the relations unless they help, and prints the outcome."""
+        text, everything = trials[0], trials[-1]
+        self.text_blender, self.link_blender = text.blender, everything.blender
+        if not everything.beats(text):
+            self.link_blender, self.relations = None, []
+            self._views = {key: view for key, view in self._views.items() if key[0] is None}
+            for panel in self._panels.values():
+                panel.sources = [source for source in panel.sources if source.relation is None]
+        chosen = everything if self.relations else text
+        log.info("%s", chosen.summary(sources_for(self._views), [*relations_of(self._inputs.graph)]))
 
     def _by_fold(self, inputs: Inputs, rows: np.ndarray, link_blender: Blender | None) -> Iterator[Tensor]:
         views = self._views
@@ -150,15 +144,3 @@ class Auto(Learner, kind="auto/learner"):
         if link_blender is None:
             return by(self.text_blender)
         return torch.where(evidence.degrees.any(1, keepdim=True), by(link_blender), by(self.text_blender))
-
-
-def _report(sources: list[Source], trial: Trial) -> None:
-    shares = trial.trust()
-    log.info("  Trust in each source, from %s out-of-fold rows:", f"{len(trial.targets):,}")
-    for relation in dict.fromkeys(source.relation for source in sources):
-        parts = [
-            f"{source.name} {share:.0%}"
-            for source, share in zip(sources, shares, strict=True)
-            if source.relation == relation
-        ]
-        log.info("    %s: %s", relation or "own text", ", ".join(parts))

@@ -2,6 +2,7 @@
 
 import dataclasses
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import torch
@@ -13,7 +14,7 @@ from lexigraph.auto.kernel import Kernel
 from lexigraph.auto.sources import Lesson, NaiveBayes, Names, SelfTaughtSvm, Source, Svm, WeightedSvm
 from lexigraph.auto.views import Views, degrees, in_blocks
 from lexigraph.auto.votes import Spread, Votes, likeliest
-from lexigraph.parts import Part, fitted
+from lexigraph.parts import Part
 
 SHARPNESS = 8  # turns an SVM's scores into logits, roughly
 
@@ -55,16 +56,16 @@ class Evidence:
 
 class Panel(Part, kind="auto/panel"):
     sources: list[Source]
+    sizes: np.ndarray
 
-    sizes: np.ndarray = fitted()
-
-    def fit(self, views: Views, lesson: Lesson) -> None:
-        self.sizes = np.log1p(lesson.labels.sum(0))
-        best, *rest = self.sources
+    @classmethod
+    def taught(cls, views: Views, lesson: Lesson) -> Self:
+        best, *rest = sources_for(views)
         best.fit(views[None, best.view], lesson)
         lesson = dataclasses.replace(lesson, beliefs=_beliefs(best, views[None, best.view], lesson))
         for source in rest:
             source.fit(views[source.relation, source.view], lesson)
+        return cls(sources=[best, *rest], sizes=np.log1p(lesson.labels.sum(0)))
 
     def evidence(self, views: Views) -> Evidence:
         scores = np.stack([source.scores(views[source.relation, source.view]) for source in self.sources])

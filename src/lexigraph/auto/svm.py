@@ -13,8 +13,8 @@ from torch import Tensor
 from lexigraph.ops.matrices import Sparse
 
 PENALTY = 0.5  # λ
-PASSES = 6
-ROWS_PER_BATCH = 128
+PASSES = 4  # more bring the dual closer to its optimum, and no more accuracy
+ROWS_PER_BATCH = 96
 CLASSES_AT_ONCE = 384  # bounds the dense weights and duals
 MOST_WEIGHTS = 8_000_000
 LEAST_WEIGHT = 0.01

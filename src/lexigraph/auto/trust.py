@@ -7,17 +7,19 @@ from scipy.sparse import csr_array
 from torch import Tensor
 
 from lexigraph.auto.blender import Blender, Pairs
+from lexigraph.auto.sources import Source
 from lexigraph.task import Task
 
 
 @dataclass(frozen=True)
 class Trial:
-    """A blender and its out-of-fold rows, fold after fold."""
+    """A blender and its out-of-fold rows."""
 
     blender: Blender
     pairs: Pairs
     targets: Tensor
     folds: Tensor
+    linked: Tensor
     task: Task
 
     def losses(self, pairs: Pairs | None = None) -> Tensor:
@@ -29,11 +31,27 @@ class Trial:
             losses[rows] = -self.task.log_likelihoods(logits, self.targets[rows]).view(len(logits), -1).sum(1)
         return losses
 
+    def beats(self, other: "Trial") -> bool:
+        """Whether its mean gain in loss on the linked rows is more than the gain's standard error."""
+        gains = (other.losses() - self.losses())[self.linked]
+        return len(gains) > 1 and bool(gains.mean() > gains.std() / len(gains) ** 0.5)
+
     def trust(self) -> list[float]:
         """How much the loss rises when each source is silenced, as shares of all the rises."""
         silenced = (self.blender.without(source, self.pairs) for source in range(len(self.blender.priors)))
         rises = (torch.stack([self.losses(pairs).mean() for pairs in silenced]) - self.losses().mean()).relu()
         return (rises / rises.sum().clamp_min(1e-12)).tolist()
+
+    def summary(self, sources: list[Source], relations: list[str]) -> str:
+        """`relations` are all that the dataset has."""
+        shares: dict[str | None, list[str]] = {relation: [] for relation in (None, *relations)}
+        for source, share in zip(sources, self.trust(), strict=True):
+            shares[source.relation].append(f"{source.name} {share:.0%}")
+        lines = [
+            f"{relation or 'own text'}: {', '.join(parts) or 'none, because its links do not help'}"
+            for relation, parts in shares.items()
+        ]
+        return "\n    ".join([f"  Trust in each source, from {len(self.folds):,} out-of-fold rows:", *lines])
 
 
 def looks_random(links: csr_array, labels: csr_array) -> bool:
@@ -46,9 +64,3 @@ def looks_random(links: csr_array, labels: csr_array) -> bool:
     around = links @ labels
     matches, expected = (labels * around).sum(), (around.sum(0) ** 2).sum() / max(links.nnz, 1)
     return bool(expected > 200 and abs(matches - expected) < 3 * (2 * expected) ** 0.5)
-
-
-def clearly_lower(losses: Tensor, others: Tensor) -> bool:
-    """Whether the mean gain on the same rows is more than its standard error."""
-    gains = others - losses
-    return len(gains) > 1 and bool(gains.mean() > gains.std() / len(gains) ** 0.5)
