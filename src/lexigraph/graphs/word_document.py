@@ -1,5 +1,7 @@
 """TextGCN's graph of documents and words (Yao et al. 2019)."""
 
+from typing import Literal
+
 import numpy as np
 from scipy.sparse import csr_array, hstack, vstack
 
@@ -17,10 +19,14 @@ class WordDocument(RowGraph, kind="graph/word_document"):
     """Nodes are the documents, then the words.
 
     document-word   count × ln(documents / documents with the word)
-    word-word       ln(n_ij · windows / (n_i · n_j)) where that is positive; n counts windows with the words
+    word-word       ln(n_ij · windows / (n_i · n_j)) where that is positive
+
+    n_i counts the windows with word i. n_ij counts the pairs of `positions` in a window that hold i and j,
+    as TextGCN's code does, or the `windows` with both, as its paper says.
     """
 
     window: Count
+    pairs: Literal["positions", "windows"]
     max_words: Count
 
     vocabulary: Vocabulary = fitted()
@@ -36,7 +42,7 @@ class WordDocument(RowGraph, kind="graph/word_document"):
         tokens = documents.tokens.within(self.vocabulary)
         self.rows = len(tokens)
         self.idf = np.log(self.rows / np.bincount(tokens.counts().indices)).astype(np.float32)
-        return self._joined(documents, positive_pmi(tokens, self.window))
+        return self._joined(documents, positive_pmi(tokens, self.window, self.pairs == "windows"))
 
     def reconnect(self, documents: Documents, clean: Adjacency) -> csr_array:
         return self._joined(documents, clean.weights()[self.rows :, self.rows :])
@@ -53,33 +59,36 @@ class WordDocument(RowGraph, kind="graph/word_document"):
         return vstack([to_words, hstack([to_documents, between_words], format="csr")], format="csr")
 
 
-def positive_pmi(tokens: Tokens, window: int) -> csr_array:
-    together, windows = _shared_windows(tokens, window)
-    logs = np.log(together.diagonal().astype(np.float64))
+def positive_pmi(tokens: Tokens, window: int, once_a_window: bool) -> csr_array:
+    together, alone, windows = _window_counts(tokens, window, once_a_window)
+    logs = np.log(alone)
     together.setdiag(0)
     together.eliminate_zeros()
     apart = np.repeat(logs, np.diff(together.indptr)) + logs[together.indices]
-    pmi = np.log(together.data * float(windows)) - apart
+    pmi = np.log(together.data.astype(np.float64) * windows) - apart
     together.data = np.where(pmi > 1e-9, pmi, 0).astype(np.float32)  # an exact 0 can round to 1e-16
     together.eliminate_zeros()
     return together
 
 
-def _shared_windows(tokens: Tokens, window: int) -> tuple[csr_array, int]:
-    """WᵀW for the binary window-by-word matrix W, and the number of windows."""
+def _window_counts(tokens: Tokens, window: int, once_a_window: bool) -> tuple[csr_array, np.ndarray, int]:
+    """n_ij, which is WᵀW for the window-by-word matrix W; n_i; and the number of windows."""
     lengths = np.diff(tokens.starts)
     per_document = np.maximum(lengths - window + 1, 1)
     first_window = np.cumsum(per_document) - per_document
     starts = np.repeat(tokens.starts[:-1] - first_window, per_document) + np.arange(per_document.sum())
     sizes = np.repeat(np.minimum(lengths, window), per_document)
-    together = csr_array((len(tokens.words),) * 2, dtype=np.int32)
+    together = csr_array((len(tokens.words),) * 2, dtype=np.float32)
+    alone = np.zeros(len(tokens.words))
     for first in progress(range(0, len(starts), WINDOWS_PER_BLOCK), "Counting word pairs", unit=" blocks"):
         block = slice(first, first + WINDOWS_PER_BLOCK)
         ends = np.cumsum(sizes[block], dtype=np.int32)
         places = np.repeat(starts[block] - ends + sizes[block], sizes[block]) + np.arange(ends[-1])
-        pieces = np.ones(len(places), np.int32), tokens.ids[places], np.insert(ends, 0, 0)
+        pieces = np.ones(len(places), np.float32), tokens.ids[places], np.insert(ends, 0, 0)
         by_word = csr_array(csr_array(pieces, shape=(len(ends), len(tokens.words))).T)
         by_word.sum_duplicates()
-        by_word.data[:] = 1
+        alone += np.diff(by_word.indptr)
+        if once_a_window:
+            by_word.data[:] = 1
         together += by_word @ csr_array(by_word.T)
-    return together, len(starts)
+    return together, alone, len(starts)
