@@ -3,8 +3,8 @@ BIN := .venv/bin
 
 .PHONY: run test test-quick bench lint install
 
-run: install  ## Train on the built-in demo catalogue; pass more as ARGS="model=swem"
-	$(BIN)/python -m src.run $(ARGS)
+run: install  ## Train ST-GCN on the built-in demo catalogue; pass more as ARGS="seed=1"
+	$(BIN)/python -m src.run model=stgcn $(ARGS)
 
 test: lint  ## Lint, type-check and run every test
 	$(BIN)/pytest

@@ -16,8 +16,21 @@ from benchmarks.harness import ROOT
 
 
 def sweep(folder: Path, *overrides: str) -> list[str]:
-    places = [f"hydra.sweep.dir={folder}/sweep", f"cache_dir={folder}/cache", f"tracking.uri=sqlite:///{folder}/db"]
-    return [sys.executable, "-m", "src.run", "-m", "model=stgcn,swem", "dataset.rows=1000", *places, *overrides]
+    places = [
+        f"hydra.sweep.dir={folder}/sweep",
+        f"cache_dir={folder}/cache",
+        f"tracking.uri=sqlite:///{folder}/db",
+    ]
+    return [
+        sys.executable,
+        "-m",
+        "src.run",
+        "-m",
+        "model=stgcn,swem",
+        "dataset.rows=1000",
+        *places,
+        *overrides,
+    ]
 
 
 def statuses(folder: Path) -> Counter[str]:
@@ -29,7 +42,11 @@ def statuses(folder: Path) -> Counter[str]:
 def results(folder: Path) -> dict[str, object]:
     return {
         path.parent.name: (
-            {name: value for name, value in json.loads(path.read_text()).items() if not name.startswith(("time", "memory"))},
+            {
+                name: value
+                for name, value in json.loads(path.read_text()).items()
+                if not name.startswith(("time", "memory"))
+            },
             path.with_name("predictions.csv").read_bytes(),
             (path.parent / "model" / "arrays.safetensors").read_bytes(),
         )
@@ -41,7 +58,9 @@ def parallel(folder: Path) -> None:
     """16 jobs, 4 at a time, from an empty store and cache, five times over."""
     for attempt in range(5):
         place = folder / str(attempt)
-        subprocess.run(sweep(place, "seed=range(8)", "parallel=local"), cwd=ROOT, check=True, capture_output=True)
+        subprocess.run(
+            sweep(place, "seed=range(8)", "parallel=local"), cwd=ROOT, check=True, capture_output=True
+        )
         # A job that trains the vectors writes the entry; one that found it there leaves its time alone.
         (entry,) = (place / "cache").glob("features-fasttext-*/")
         first_end = min(path.stat().st_mtime for path in (place / "sweep").glob("*/history.csv"))

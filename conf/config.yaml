@@ -1,4 +1,4 @@
-# python -m src.run model=stgcn dataset=demo
+# python -m src.run model=auto dataset=demo
 defaults:
   - _self_
   # A model or dataset picks its own option from these, and the command line wins over both.
@@ -9,7 +9,7 @@ defaults:
   - optimizer: adam
   - fallback: none
   - noise: none
-  - model: stgcn
+  - model: auto
   - dataset: demo
   - optional tuned: ${model}_${dataset}
   - experiment: null

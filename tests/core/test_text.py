@@ -1,7 +1,7 @@
 import pytest
 
 from lexigraph.config import wiring
-from lexigraph.text.papers import PapersWords
+from lexigraph.text.papers import PapersWords, TextSgcWords
 from lexigraph.text.unicode import UnicodeWords, pieces, without_pieces
 from toys import settings_of
 
@@ -32,6 +32,14 @@ def test_pieces_of_a_text_can_be_taken_out():
 def test_the_papers_cleaning_worked_by_hand():
     words = PapersWords(min_count=1, drop_stop_words=False).split("It's (NOT) café-au-lait, DON'T; don't?")
     assert words == ["it", "'s", "(", "not", ")", "caf", "au", "lait", ",", "don't", "do", "n't", "?"]
+
+
+def test_sgcs_cleaning_joins_what_punctuation_parts():
+    assert TextSgcWords(min_count=1, drop_stop_words=False).split("Don't mail CS.cmu.edu!") == [
+        "dont",
+        "mail",
+        "cscmuedu",
+    ]
 
 
 def test_the_papers_filter_drops_stop_words_and_rare_words_from_new_texts_too():

@@ -1,5 +1,6 @@
 """The preprocessing of TextGCN (Yao et al. 2019), which the hybrid paper inherits. English only."""
 
+import re
 import string
 from collections.abc import Sequence
 
@@ -37,3 +38,10 @@ class PapersWords(Tokenizer, kind="text/papers"):
 
     def transform(self, texts: Sequence[str]) -> Tokens:
         return super().transform(texts).within(self.vocabulary)
+
+
+class TextSgcWords(PapersWords, kind="text/textsgc"):
+    """The cleaning in Wu et al.'s code, which deletes punctuation: "cs.cmu.edu" stays one word."""
+
+    def split(self, text: str) -> list[str]:
+        return re.sub(r"[^A-Za-z0-9\s]", "", text).lower().split()
