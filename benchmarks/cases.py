@@ -28,14 +28,17 @@ def _beauty(bench: Bench) -> list[list[str]]:
 
 @case
 def stgcn_epoch(bench: Bench) -> None:
-    epochs = 3 if bench.accelerator == "cpu" else 30
-    data = ["model=stgcn", *HOME_KITCHEN, f"trainer.max_epochs={epochs}", "patience=null"]
-    bench.ours(*data, "trainer.max_epochs=1", "fallback=none")  # warms the cache that the peers read too
+    data = ["model=stgcn", *HOME_KITCHEN, "patience=null", "fallback=none"]
     ours = {
-        precision: bench.ours(*data, f"trainer.precision={precision}") for precision in ("auto", "32-true")
+        precision: bench.ours(*data, f"trainer.precision={precision}", "trainer.max_epochs=12")
+        for precision in ("auto", "32-true")
     }
     for library in _libraries(bench):
-        theirs = bench.peer("gcn", library, *data)
+        # The median epoch is compared. On a CPU the peers take too long for as many, so Beauty compares accuracy.
+        theirs = bench.peer(
+            "gcn", library, *data, f"trainer.max_epochs={3 if bench.accelerator == 'cpu' else 12}"
+        )
+        theirs.figures.pop("val/accuracy")
         for precision, result in ours.items():
             row(
                 f"ST-GCN epoch, Home & Kitchen's size, precision={precision}",

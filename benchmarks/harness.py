@@ -90,7 +90,9 @@ def row(work: str, ours: Result, peer: str = "", theirs: Result | None = None, f
     times = [result.figures[figure] if figure else result.wall for result in both]
     shown = [f"{1000 * seconds:.3g} ms" if seconds < 0.1 else f"{seconds:.3g} s" for seconds in times]
     accuracy = [
-        f"{100 * result.figures['val/accuracy']:.1f}" for result in both if "val/accuracy" in result.figures
+        f"{100 * result.figures['val/accuracy']:.1f}"
+        for result in both
+        if all("val/accuracy" in side.figures for side in both)
     ]
     compared = [shown[1], f"{times[1] / times[0]:.1f}"] if theirs else ["", ""]
     memory = " / ".join(f"{result.gib:.1f}" for result in both)

@@ -83,6 +83,8 @@ def main(arguments: list[str] | None = None) -> None:
         options = vars(_parser().parse_args(arguments))
     command = str(options.pop("command"))
     show_messages()
+    if sys.platform == "linux":  # page faults on fresh tensors are a seventh of a large graph's epoch
+        os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
     try:
         getattr(importlib.import_module(f"lexigraph.commands.{command}"), command)(**options)
     except BrokenPipeError:  # as with `| head`
