@@ -34,7 +34,7 @@ def stgcn_epoch(bench: Bench) -> None:
         for precision in ("auto", "32-true")
     }
     for library in _libraries(bench):
-        # The median epoch is compared. On a CPU the peers take too long for as many, so Beauty compares accuracy.
+        # The median epoch is compared. The peers get fewer on a CPU, so only Beauty compares accuracy.
         theirs = bench.peer(
             "gcn", library, *data, f"trainer.max_epochs={3 if bench.accelerator == 'cpu' else 12}"
         )

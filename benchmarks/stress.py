@@ -93,7 +93,8 @@ def kills(folder: Path) -> None:
     subprocess.run(sweep(struck, *overrides), cwd=ROOT, check=True, capture_output=True)
     assert len(results(calm)) == 24
     assert results(struck) == results(calm)
-    assert statuses(struck)["FINISHED"] == 25 and "RUNNING" not in statuses(struck), statuses(struck)
+    assert statuses(struck)["FINISHED"] == 25, statuses(struck)
+    assert "RUNNING" not in statuses(struck), statuses(struck)
     print(f"Scores, predictions and weights equal the undisturbed sweep's. MLflow: {dict(statuses(struck))}")
 
 

@@ -1,4 +1,4 @@
-# For new texts that come without links: one hidden layer on the text's own features.
+# For texts without links: one hidden layer on the text's own features.
 defaults:
   - /optimizer@optimizer: adam
   - _self_

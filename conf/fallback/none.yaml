@@ -1,2 +1,2 @@
-# New texts without links go to the model itself.
+# Texts without links go to the model itself.
 {}

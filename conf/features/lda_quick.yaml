@@ -1,5 +1,6 @@
-# The same topic model in a fifth of the passes.
+# The same topic model in fewer, larger steps.
 defaults:
   - lda
 gives: dense
-passes: 2
+passes: 3
+chunk_size: 1000

@@ -1,12 +1,14 @@
 """The Python API, in scikit-learn's manner."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import compress
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
@@ -19,11 +21,14 @@ from lexigraph.errors import UserError
 from lexigraph.evaluation import Evaluation
 from lexigraph.pipeline import Pipeline
 from lexigraph.splits import split_corpus
+from lexigraph.tables.reader import cell_text
+from lexigraph.tables.reading import open_table
 
 Table: TypeAlias = pd.DataFrame | str | PathLike[str]
 Rows: TypeAlias = pd.DataFrame | Iterable[str]
 
 _COLUMN_SETTINGS = ("text_column", "label_column", "id_column", "label_separator")
+_DEFAULTS = {"dataset": "table", "dataset.path": "", "split.shares": [0.9, 0.1, 0], "cache_dir": None}
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
@@ -61,18 +66,14 @@ class Classifier(ClassifierMixin, BaseEstimator):
         from lexigraph.config.compose import compose_settings, override
         from lexigraph.training.trainer import check_processes
 
-        options: dict[str, Any] = {
-            "dataset": "table",
-            "dataset.path": "",
-            "split.shares": [0.9, 0.1, 0],
-            "cache_dir": None,
-        }
-        options |= {
-            "seed": self.seed,
-            **({"model": self.model} if self.model else {}),
-            **(self.options or {}),
-        }
-        settings = compose_settings([override(key, value) for key, value in options.items()])
+        options = (
+            {"seed": self.seed} | ({"model": self.model} if self.model else {}) | dict(self.options or {})
+        )
+        for key in options.keys() & {
+            f"dataset.{name}" for name in (*_COLUMN_SETTINGS, "edges", "interactions")
+        }:
+            raise UserError(f"Give {key.removeprefix('dataset.')}= as an argument, and not in options.")
+        settings = compose_settings([override(key, value) for key, value in (_DEFAULTS | options).items()])
         named = {name: getattr(self, name) for name in _COLUMN_SETTINGS}
         check_processes(settings.trainer, "they would each start your whole program again")
         pipeline = wiring.pipeline(settings)
@@ -80,7 +81,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
         table = _as_table(X, pipeline.columns)
         if y is not None:
-            table = table.assign(**{self.label_column: list(y)})
+            table = table.assign(**{self.label_column: _one_each(y, len(table))})
         corpus = corpus_from_frames(table, edges, interactions, pipeline.columns)
         for note in corpus.notes:
             log.warning("%s", note)
@@ -100,27 +101,42 @@ class Classifier(ClassifierMixin, BaseEstimator):
         if settings.refit:
             evaluation.refit(predictions)
         self.pipeline_, self.predictions_ = pipeline, pd.DataFrame(evaluation.table(predictions))
+        given = table.get(self.label_column, pd.Series()).dropna()
+        numbers = given.unique() if is_numeric_dtype(given) and not self.label_separator else []
+        self._numbers = {cell_text(number): number for number in numbers}
         return self
 
     @property
     def classes_(self) -> np.ndarray:
-        return np.array(self.pipeline_.task.classes, object)
+        return np.sort(self._as_given(self.pipeline_.task.classes))
 
     def predict_proba(self, X: Rows, *, edges: Edges = None, interactions: Table | None = None) -> np.ndarray:
         """Rows × `classes_`. Edges may point at the ids of training rows."""
         blocks = list(self._blocks(X, edges, interactions))
-        return np.concatenate(blocks) if blocks else np.empty((0, len(self.classes_)), np.float32)
+        order = np.argsort(self._as_given(self.pipeline_.task.classes))
+        return np.concatenate(blocks)[:, order] if blocks else np.empty((0, len(order)), np.float32)
 
     def predict(self, X: Rows, *, edges: Edges = None, interactions: Table | None = None) -> np.ndarray:
-        """Labels, as text. Several labels of one row are joined by `label_separator`."""
-        blocks = self._blocks(X, edges, interactions)
-        return np.array(
-            [label for block in blocks for label in self.pipeline_.task.decide(block)["predicted"]], object
-        )
+        """Numbers if `fit` was given numbers, else text. Several labels are joined by `label_separator`."""
+        decisions = map(self.pipeline_.task.decide, self._blocks(X, edges, interactions))
+        return self._as_given([label for block in decisions for label in block["predicted"]])
 
     def score(self, X: Rows, y: Any, **links: Any) -> float:
-        """Accuracy."""
-        return self.pipeline_.task.score(list(map(str, y)), self.predict(X, **links).tolist())["accuracy"]
+        """The accuracy on the rows that have a label."""
+        predicted = list(map(cell_text, self.predict(X, **links)))
+        table = open_table(pd.DataFrame({"label": _one_each(y, len(predicted))}), ["label"])
+        blocks = table.blocks(["label"], joined={"label": self.label_separator})
+        labels = [label for block in blocks for label in block.cells["label"]]
+        return self.pipeline_.task.score(list(filter(None, labels)), list(compress(predicted, labels)))[
+            "accuracy"
+        ]
+
+    def _as_given(self, labels: list[str]) -> np.ndarray:
+        return (
+            np.array([self._numbers[label] for label in labels])
+            if self._numbers
+            else np.array(labels, object)
+        )
 
     def _blocks(self, rows: Rows, edges: Edges, interactions: Table | None) -> Iterator[np.ndarray]:
         check_is_fitted(self)
@@ -135,12 +151,20 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     @classmethod
     def load(cls, folder: str | PathLike[str]) -> Self:
-        """From `save`'s folder, or a run's. It predicts; to train again, make a new Classifier."""
+        """From `save`'s folder, or a run's. Its labels are text. To train again, make a new Classifier."""
         pipeline = Pipeline.load(Path(folder))
         columns = pipeline.columns
         classifier = cls(**{name: getattr(columns, name) for name in _COLUMN_SETTINGS})
-        classifier.pipeline_ = pipeline
+        classifier.pipeline_, classifier._numbers = pipeline, {}
         return classifier
+
+
+def _one_each(labels: Iterable[Any], rows: int) -> list[Any]:
+    if len(labels := list(labels)) != rows:
+        raise UserError(
+            f"There are {rows:,} rows and {len(labels):,} labels. Give one for each row, or None."
+        )
+    return labels
 
 
 def _as_table(rows: Rows, columns: Columns) -> pd.DataFrame:

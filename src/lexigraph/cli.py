@@ -18,6 +18,10 @@ _EXAMPLES = """examples:
 """
 
 
+def _path(text: str) -> Path:
+    return Path(text).expanduser()
+
+
 def _count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"give a whole number from 1, not {text!r}")
@@ -43,14 +47,14 @@ def _parser() -> argparse.ArgumentParser:
 
     predict = commands.add_parser("predict", help="label new texts with a saved model")
     predict.add_argument(
-        "model", type=Path, metavar="RUN_DIR", help="a run's folder, or the model/ folder in it"
+        "model", type=_path, metavar="RUN_DIR", help="a run's folder, or the model/ folder in it"
     )
     predict.add_argument(
         "source", metavar="INPUT", help="a table, a .txt file of lines, or - for standard input"
     )
     predict.add_argument("--edges", action="append", default=[], metavar="F", help="links to training rows")
     predict.add_argument("--interactions", metavar="F", help="the new rows' log of (id, item, count)")
-    predict.add_argument("--output", type=Path, metavar="F", help="default: CSV on standard output")
+    predict.add_argument("--output", type=_path, metavar="F", help="default: CSV on standard output")
     predict.add_argument("--top", type=_count, default=1, metavar="K", help="give the K likeliest labels")
     predict.add_argument(
         "--explain", action="store_true", help="add the words, neighbours and topics behind it"
@@ -60,8 +64,8 @@ def _parser() -> argparse.ArgumentParser:
     )
 
     report = commands.add_parser("report", help="make tables and plots from run or sweep folders")
-    report.add_argument("folders", type=Path, nargs="+", metavar="DIR")
-    report.add_argument("--output", type=Path, metavar="DIR", help="default: report/ in the first folder")
+    report.add_argument("folders", type=_path, nargs="+", metavar="DIR")
+    report.add_argument("--output", type=_path, metavar="DIR", help="default: report/ in the first folder")
 
     ui = commands.add_parser("ui", help="open the MLflow dashboard on this project's runs")
     ui.add_argument("--uri", help="the store, if the runs were given tracking.uri")
@@ -70,7 +74,11 @@ def _parser() -> argparse.ArgumentParser:
     cache = commands.add_parser("cache", help="show the size of the stage cache, or clear it")
     cache.add_argument("--clear", action="store_true")
     cache.add_argument(
-        "--dir", dest="folder", type=Path, default=".cache/lexigraph", help="if the runs were given cache_dir"
+        "--dir",
+        dest="folder",
+        type=_path,
+        default=".cache/lexigraph",
+        help="if the runs were given cache_dir",
     )
     return parser
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from lexigraph.corpus import Corpus
+from lexigraph.learner import with_rows
 from lexigraph.noise.base import Noise
 from lexigraph.pipeline import Pipeline
 from lexigraph.runtime import Runtime
@@ -109,8 +110,7 @@ class Evaluation:
 
     def _fill(self, predictions: Predictions, rows: np.ndarray, blocks: Iterable[np.ndarray]) -> None:
         task = self.pipeline.task
-        for probabilities in blocks:
-            block, rows = rows[: len(probabilities)], rows[len(probabilities) :]
+        for block, probabilities in with_rows(blocks, rows):
             decisions = task.decide(probabilities)
             predictions.predicted[block] = decisions["predicted"]
             predictions.confidence[block] = decisions["confidence"]

@@ -20,7 +20,7 @@ from lexigraph.runtime import Epoch, Runtime
 from lexigraph.splits import split_corpus
 from lexigraph.storage.archive import fingerprint
 from lexigraph.tables.writing import write_table
-from lexigraph.training.trainer import check_processes, device_for, on_own_gpu
+from lexigraph.training.trainer import check_processes, on_own_gpu
 
 
 class Experiment:
@@ -47,7 +47,7 @@ class Experiment:
             trainer=on_own_gpu(settings.trainer),
             checkpoints=folder / run_folder.CHECKPOINTS / record.key,
         )
-        self.record.device = device_for(settings.trainer).type
+        self.record.device = self.pipeline.learner.device_for(self.runtime).type
         self.history: list[Epoch] = []
 
     def run(self, started: float) -> dict[str, float]:
@@ -81,15 +81,13 @@ class Experiment:
         return {}
 
     def _begin(self, tracker: Tracker) -> None:
-        """Takes the folder over from any earlier run in it."""
+        """An earlier run's results stay in the folder until this one has its own."""
         settings, record = self.settings, self.record
         earlier = Record.read(self.folder)
         if earlier and earlier.status in ("running", "finished") and not run_folder.read_metrics(self.folder):
             tracker.mark_killed(earlier.mlflow_run)
-        for name in run_folder.RESULTS:
-            (self.folder / name).unlink(missing_ok=True)
         record.mlflow_run = tracker.run_id
-        record.write(self.folder, "running")
+        record.write_unless_whole(self.folder, "running")
         tracker.tag(settings.choices | {"dataset": settings.dataset_name})
         tracker.tag({"seed": settings.seed, "device": record.device, "folder": self.folder})
         tracker.add_settings(flattened(record.config))
@@ -126,37 +124,40 @@ class Experiment:
         with runtime.timed("score"):
             predictions = evaluation.predict()
             metrics = evaluation.score(predictions)
-            metrics |= self._noise_study(evaluation, metrics, tracker)
-        if isinstance(self.pipeline.features, Lda):
-            from lexigraph.reporting.topics import write_topics  # imports Matplotlib
-
-            write_topics(self.folder, self.pipeline.features, evaluation)
+            levels = self._noise_study(evaluation, metrics, tracker)
+        if self.noise:
+            metrics |= {f"noise/{name}": value for name, value in self.noise.facts(inputs.features).items()}
         if settings.refit:
             with runtime.timed("refit"):
                 evaluation.refit(predictions)
         with runtime.timed("save"):
-            self._save(evaluation, predictions)
+            self._save(evaluation, predictions, levels)
         return metrics
 
     def _noise_study(
         self, evaluation: Evaluation, first: dict[str, float], tracker: Tracker
-    ) -> dict[str, float]:
-        """Scores each level of the noise, and returns what it says about the clean features."""
+    ) -> list[dict[str, float]]:
+        """The scores at each level of the noise."""
         if not self.noise:
-            return {}
+            return []
         scores = [first, *(evaluation.score(evaluation.predict(level)) for level in self.noise.levels[1:])]
         rows = [{"level": level, **row} for level, row in zip(self.noise.levels, scores, strict=True)]
-        run_folder.write_rows(self.folder / run_folder.NOISE, rows)
         for step, row in enumerate(rows):
             tracker.add({f"noise/{name}": value for name, value in row.items()}, step)
-        return {
-            f"noise/{name}": value for name, value in self.noise.facts(evaluation.inputs.features).items()
-        }
+        return rows
 
-    def _save(self, evaluation: Evaluation, predictions: Predictions) -> None:
+    def _save(self, evaluation: Evaluation, predictions: Predictions, levels: list[dict[str, float]]) -> None:
+        for name in run_folder.RESULTS:
+            (self.folder / name).unlink(missing_ok=True)
+        self.record.write(self.folder, "running")
         self.pipeline.save(self.folder / run_folder.MODEL)
-        if self.history:
-            run_folder.write_rows(self.folder / run_folder.HISTORY, self.history)
+        for name, rows in {run_folder.HISTORY: self.history, run_folder.NOISE: levels}.items():
+            if rows:
+                run_folder.write_rows(self.folder / name, rows)
+        if isinstance(self.pipeline.features, Lda):
+            from lexigraph.reporting.topics import write_topics  # imports Matplotlib
+
+            write_topics(self.folder, self.pipeline.features, evaluation)
         write_table(self.folder / run_folder.PREDICTIONS, evaluation.table(predictions))
         if self.pipeline.learner.out_of_fold:
             write_table(self.folder / run_folder.SUSPECTS, evaluation.suspects(predictions))

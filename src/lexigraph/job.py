@@ -2,6 +2,7 @@
 
 import logging
 import re
+import shutil
 import signal
 import time
 from contextlib import suppress
@@ -54,6 +55,9 @@ def job(config: DictConfig) -> Outcome:
             "skipped" if in_sweep and isinstance(error, MismatchError) else "failed",
             explained(error),
         )
+        if in_sweep and (folder / run_folder.METRICS).exists():
+            folder /= "failed"  # the report then lists this failure beside the earlier result
+            folder.mkdir(exist_ok=True)
         _record_failure(folder, record, status, cause or repr(error))
         if in_sweep:
             log.error("%s %s: %s\n", record.name, status, cause or repr(error), exc_info=cause is None)
@@ -77,6 +81,8 @@ def _run(config: DictConfig, context: Any, folder: Path, record: Record) -> dict
     record.key = _key(record.config, content)
 
     sweep = Path(context.sweep.dir) if context.mode == RunMode.MULTIRUN else None
+    if sweep:
+        shutil.rmtree(folder / "failed", ignore_errors=True)
     earlier = Record.read(folder)
     if sweep and earlier and earlier.key == record.key and (metrics := run_folder.read_metrics(folder)):
         log.info("%s is already done.", record.name)
@@ -90,23 +96,28 @@ def _run(config: DictConfig, context: Any, folder: Path, record: Record) -> dict
 
 
 def _record_failure(folder: Path, record: Record, status: str, cause: str) -> None:
-    if is_main_process() and not (folder / run_folder.METRICS).exists():  # a whole run's record stays
+    if is_main_process() and not run_folder.foreign_files(folder):  # a record would mark them as a run's
         record.error = cause
         with suppress(OSError):  # as on a full disk
-            record.write(folder, status)
+            record.write_unless_whole(folder, status)
 
 
 def _key(config: dict[str, Any], content: list[str]) -> str:
     """Equal for two jobs only if their settings, their data and the code are."""
     flat = flattened(config)
     settings = {key: value for key, value in flat.items() if not is_place(key)}
-    others = [Path(path).expanduser() for key, path in settings.items() if key.endswith(".path") and path]
-    vectors = [file_fingerprint(path) for path in others if path.is_file()]
-    return fingerprint([repr(settings), content, vectors, _code_version()])
+    # Word vectors and local encoders are data too.
+    named = [
+        Path(value).expanduser()
+        for key, value in settings.items()
+        if key.endswith((".path", ".name")) and value
+    ]
+    files = [file for path in named for file in (path, *sorted(path.rglob("*"))) if file.is_file()]
+    return fingerprint([repr(settings), content, list(map(file_fingerprint, files)), code_version()])
 
 
 @cache
-def _code_version() -> str:
+def code_version() -> str:
     return fingerprint([file_fingerprint(path) for path in sorted(Path(__file__).parent.rglob("*.py"))])
 
 

@@ -2,8 +2,8 @@
 
 import dataclasses
 import gc
-from collections.abc import Iterator
-from typing import ClassVar
+from collections.abc import Iterable, Iterator
+from typing import ClassVar, TypeVar
 
 import numpy as np
 import torch
@@ -11,11 +11,21 @@ from torch import Tensor
 
 from lexigraph.losses import Loss
 from lexigraph.models.base import Network, Sizes
+from lexigraph.ops.devices import reseed
 from lexigraph.ops.head import logit_blocks
 from lexigraph.optimizers import Optimizer
 from lexigraph.parts import Part, fitted
 from lexigraph.runtime import Runtime, Supervision
 from lexigraph.stages import Inputs
+
+Block = TypeVar("Block", Tensor, np.ndarray)
+
+
+def with_rows(blocks: Iterable[Block], rows: np.ndarray) -> Iterator[tuple[np.ndarray, Block]]:
+    """Each block of answers with the rows that it is for."""
+    for block in blocks:
+        yield rows[: len(block)], block
+        rows = rows[len(block) :]
 
 
 class Learner(Part):
@@ -35,12 +45,15 @@ class Learner(Part):
         """For rows that were not."""
         raise NotImplementedError
 
+    def device_for(self, runtime: Runtime) -> torch.device:
+        return torch.device("cpu")
+
     def against_sharing(self) -> str | None:
         """Why several processes cannot share its training, if they cannot."""
         return "this model is solved in one process, not trained step by step"
 
     def unlinked_rows(self, inputs: Inputs) -> np.ndarray:
-        """Which of these new rows it answers from their text alone, for want of a usable link."""
+        """Which of the rows, fitted or new, it answers from their text alone, for want of a usable link."""
         return np.zeros(len(inputs), bool)
 
     def unlinked_logits(self, inputs: Inputs, rows: np.ndarray) -> Iterator[Tensor] | None:
@@ -70,13 +83,19 @@ class NetworkLearner(Learner, kind="learner/network"):
         optimizer = self.optimizer
         if not len(supervision.val):
             optimizer = dataclasses.replace(optimizer, max_epochs=self.epochs)
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(runtime.seed)
+        device = self.device_for(runtime)
+        with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
+            reseed(device, runtime.seed)
             self.network.initialize(sizes)
             self.epochs = fit_network(self.network, self.loss, optimizer, inputs, supervision, runtime)
         gc.collect()  # Lightning's cycles hold the batches and the optimiser's state
         with torch.no_grad():
             self.memory = {name: rows.cpu().numpy() for name, rows in self.network.remember(inputs).items()}
+
+    def device_for(self, runtime: Runtime) -> torch.device:
+        from lexigraph.training.trainer import device_for
+
+        return device_for(runtime.trainer)
 
     def against_sharing(self) -> str | None:
         return "the line search of L-BFGS would go differently in each" if self.optimizer.searches else None
@@ -94,7 +113,7 @@ class NetworkLearner(Learner, kind="learner/network"):
 
 
 class WithFallback(Learner, kind="learner/with_fallback"):
-    """A graph model has never seen a text alone, so a second learner answers for new rows without links."""
+    """A graph model has never seen a text alone, so a second learner answers for rows without links."""
 
     main: Learner
     fallback: Learner
@@ -105,20 +124,25 @@ class WithFallback(Learner, kind="learner/with_fallback"):
             self.fallback.fit(_alone(inputs), supervision, runtime.unreported())
 
     def logits(self, inputs: Inputs, rows: np.ndarray) -> Iterator[Tensor]:
-        return self.main.logits(inputs, rows)
+        return self._mended(self.main.logits(inputs, rows), inputs, rows)
 
     def new_logits(self, inputs: Inputs) -> Iterator[Tensor]:
+        if self.unlinked_rows(inputs).all():
+            return self.fallback.new_logits(_alone(inputs))
+        return self._mended(self.main.new_logits(inputs), inputs, np.arange(len(inputs)))
+
+    def _mended(self, blocks: Iterator[Tensor], inputs: Inputs, rows: np.ndarray) -> Iterator[Tensor]:
         unlinked = self.unlinked_rows(inputs)
-        if unlinked.all():
-            yield from self.fallback.new_logits(_alone(inputs))
-            return
-        logits = torch.cat(list(self.main.new_logits(inputs)))
-        if unlinked.any():
-            logits[unlinked] = torch.cat(list(self.unlinked_logits(inputs, np.flatnonzero(unlinked))))
-        yield logits
+        for block, logits in with_rows(blocks, rows):
+            if (alone := unlinked[block]).any():
+                logits[alone] = torch.cat(list(self.unlinked_logits(inputs, block[alone])))
+            yield logits
 
     def unlinked_rows(self, inputs: Inputs) -> np.ndarray:
         return inputs.graph.unlinked
+
+    def device_for(self, runtime: Runtime) -> torch.device:
+        return self.main.device_for(runtime)
 
     def against_sharing(self) -> str | None:
         return self.main.against_sharing()

@@ -120,4 +120,6 @@ def checked(value: Any, annotation: Any, key: str) -> Any:
     except msgspec.ValidationError as error:
         choices = getattr(annotation, "__origin__", None) is Literal
         cause = f"choose from {', '.join(map(str, annotation.__args__))}" if choices else error
+        if "Expected `str" in str(cause) and isinstance(value, int | float):
+            cause = f"it is read as a number. Put it in inner quotes: '{key}=\"{value}\"'"
         raise UserError(f"{key}={value} is not allowed: {cause}.") from None

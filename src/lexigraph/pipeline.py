@@ -14,7 +14,7 @@ from lexigraph.corpus import Corpus
 from lexigraph.datasets.table_columns import Columns
 from lexigraph.features.base import Features
 from lexigraph.graphs.base import Graph
-from lexigraph.learner import Learner
+from lexigraph.learner import Learner, with_rows
 from lexigraph.noise.base import Noise
 from lexigraph.parts import Part, fitted
 from lexigraph.runtime import Runtime, Supervision
@@ -25,6 +25,7 @@ from lexigraph.text.base import Tokenizer
 
 NEW_ROWS_PER_BLOCK = 4096
 CALIBRATION_ROWS = 10_000
+FEWEST_LINKED = 30  # validation rows; with fewer, the rows without links help to calibrate those with
 
 
 class Answer(NamedTuple):
@@ -73,8 +74,12 @@ class Pipeline(Part, kind="pipeline/standard"):
     def _calibrate(self, inputs: Inputs, supervision: Supervision) -> None:
         rows = supervision.val[:: -(-len(supervision.val) // CALIBRATION_ROWS)].copy()
         targets = torch.from_numpy(supervision.targets[rows])
-        logits = _joined(self.learner.logits(inputs, rows))
-        self.calibration = self.unlinked_calibration = Calibration.fit(self.task, logits, targets, True)
+        linked = ~self.learner.unlinked_rows(inputs)[rows]
+        linked |= linked.sum() < FEWEST_LINKED
+        logits = _joined(self.learner.logits(inputs, rows[linked]))
+        self.calibration = self.unlinked_calibration = Calibration.fit(
+            self.task, logits, targets[linked], True
+        )
         if alone := self.learner.unlinked_logits(inputs, rows):
             self.unlinked_calibration = Calibration.fit(self.task, _joined(alone), targets, False)
 
@@ -103,8 +108,9 @@ class Pipeline(Part, kind="pipeline/standard"):
 
     def probabilities(self, inputs: Inputs, rows: np.ndarray) -> Iterator[np.ndarray]:
         """Blocks of rows × classes, for rows of the corpus that was fitted."""
-        for logits in self.learner.logits(inputs, rows):
-            yield self.task.activate(logits / self.calibration.temperature).cpu().numpy()
+        unlinked = self.learner.unlinked_rows(inputs)
+        for block, logits in with_rows(self.learner.logits(inputs, rows), rows):
+            yield self._calibrated(logits, unlinked[block])
 
     def new_probabilities(self, corpus: Corpus, noise: Noise | None = None) -> Iterator[np.ndarray]:
         """Blocks of rows × classes, for new rows. Their links and interactions may point at fitted rows."""
@@ -121,11 +127,11 @@ class Pipeline(Part, kind="pipeline/standard"):
 
     def answer(self, inputs: Inputs) -> Answer:
         unlinked = self.learner.unlinked_rows(inputs)
+        return Answer(self._calibrated(_joined(self.learner.new_logits(inputs)), unlinked), unlinked)
+
+    def _calibrated(self, logits: torch.Tensor, unlinked: np.ndarray) -> np.ndarray:
         temperatures = np.where(unlinked, self.unlinked_calibration.temperature, self.calibration.temperature)
-        logits = _joined(self.learner.new_logits(inputs)).div_(
-            torch.from_numpy(temperatures).float()[:, None]
-        )
-        return Answer(self.task.activate(logits).numpy(), unlinked)
+        return self.task.activate(logits / torch.from_numpy(temperatures).to(logits)[:, None]).cpu().numpy()
 
     def _documents(self, corpus: Corpus) -> Documents:
         return Documents(corpus, self.text.transform(corpus.texts), len(self.task.classes))

@@ -1,11 +1,13 @@
 """Which labelled rows train, validate and test."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
-from lexigraph.corpus import Corpus, numbered, positions
+from lexigraph.corpus import Corpus, numbered, positions, split_labels
 from lexigraph.errors import UserError
 
 NAMES = ("train", "val", "test")
@@ -35,7 +37,27 @@ def split_corpus(corpus: Corpus, shares: Sequence[float], seed: int) -> Split:
                 f"The {name} split is empty: there are {labelled.sum():,} labelled rows. Label more rows, "
                 "or change split.shares, the groups or the dataset's split column."
             )
+    if corpus.groups and corpus.splits:
+        _check_groups(corpus.groups, names)
     return Split(names)
+
+
+def _strata(corpus: Corpus) -> np.ndarray:
+    """Each row's rarest label, as a number. Whole sets of labels would be so rare that most went to train."""
+    labels = [split_labels(cell, corpus.label_separator) for cell in corpus.labels or []]
+    counts = Counter(chain.from_iterable(labels))
+    rarest = [min(own, key=lambda label: (counts[label], label)) for own in labels]
+    return positions(rarest, numbered(sorted(set(rarest))))
+
+
+def _check_groups(groups: list[str], names: np.ndarray) -> None:
+    seen: dict[str, str] = {}
+    for group, name in zip(groups, names.tolist(), strict=True):
+        if group and name != UNLABELLED and seen.setdefault(group, name) != name:
+            raise UserError(
+                f"The group {group!r} has rows in both {seen[group]} and {name} in the split column. "
+                "Mend the column, or set dataset.split_column=null to split by group."
+            )
 
 
 def _deal(corpus: Corpus, rows: np.ndarray, shares: Sequence[float], seed: int) -> np.ndarray:
@@ -47,8 +69,7 @@ def _deal(corpus: Corpus, rows: np.ndarray, shares: Sequence[float], seed: int) 
     keys = [group or place for place, group in enumerate(part.groups or [""] * len(rows))]
     units = positions(keys, numbered(list(dict.fromkeys(keys))))  # type: ignore[arg-type]
     _, leaders, sizes = np.unique(units, return_index=True, return_counts=True)
-    labels = part.labels or []
-    classes = positions(labels, numbered(sorted(set(labels))))[leaders]
+    classes = _strata(part)[leaders]
 
     by_class = np.lexsort((random.random(len(classes)), classes))
     members = np.bincount(classes)

@@ -87,14 +87,12 @@ def test_the_saved_model_has_learned_the_validation_labels():
     assert evaluation.pipeline.predict_proba(corpus.take(np.array([0]))).argmax() == 0
 
 
-def test_new_rows_use_links_after_loading_whatever_the_relation_is_called(tmp_path):
+def test_new_rows_use_links_after_loading(tmp_path):
     with_two_relations().pipeline.save(tmp_path / "saved")
     pipeline, corpus = Pipeline.load(tmp_path / "saved"), half_blank().take(np.arange(0, 24, 2))
     named = pipeline.answer(pipeline.new_inputs(corpus))
     assert pipeline.task.decide(named.probabilities)["predicted"] == corpus.labels
     assert not named.unlinked.any()
-    renamed = dataclasses.replace(corpus, links={"other": corpus.links["links"]})
-    np.testing.assert_array_equal(pipeline.predict_proba(renamed), named.probabilities)
     alone = pipeline.answer(pipeline.new_inputs(dataclasses.replace(corpus, links={})))
     assert alone.unlinked.all()
     assert alone.probabilities.max() < 0.7

@@ -56,3 +56,20 @@ def test_no_text_is_lost_from_a_prediction():
 @pytest.mark.parametrize("text", ["${oc.env:HOME}", "a,b", "é 'x' \"y\"", "\\${seed}\\", "007", "null"])
 def test_an_options_text_stays_text(text):
     assert compose_settings([override("tracking.experiment", text)]).tracking.experiment == text
+
+
+def test_numbers_come_back_as_numbers_and_missing_labels_are_not_scored():
+    numbers = [{"fruit": 10, "tools": 2, "birds": 1}[label] for label in CORPUS.labels]
+    numbers[:5] = [np.nan] * 5
+    classifier = Classifier("tfidf_lr").fit(CORPUS.texts, numbers)
+    assert classifier.classes_.tolist() == [1, 2, 10]
+    assert classifier.predict(["plum mango"]).tolist() == [10]
+    assert classifier.predict_proba(["plum mango"]).argmax() == 2
+    assert classifier.score(CORPUS.texts, numbers) == 1
+
+
+def test_mistakes_are_named():
+    with pytest.raises(ValueError, match="240 rows and 2 labels"):
+        Classifier().fit(CORPUS.texts, ["a", "b"])
+    with pytest.raises(ValueError, match="Give edges= as an argument"):
+        Classifier(options={"dataset.edges": "links.csv"}).fit(CORPUS.texts, CORPUS.labels)

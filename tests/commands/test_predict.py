@@ -8,9 +8,9 @@ from pathlib import Path
 
 import mlflow
 import pytest
+from running import in_a_process, rows_of, server, tracked_runs
 
 from lexigraph.datasets.table_columns import Columns
-from running import in_a_process, rows_of, server, tracked_runs
 from toys import fitted, toy_corpus
 
 NEW = "sku,title\n007,plum and mango\n=1+1,small\n"
@@ -101,6 +101,7 @@ def test_mlflow_serves_a_registered_model(monkeypatch):
         for rows, expected in [
             ([{"text": "plum mango"}], ["fruit"]),
             ([{"text": "small", "links": ["r1", "r4"]}, {"text": "owl heron"}], ["tools", "birds"]),
+            ([{"text": "small", "links": {"viewed": ["r2", "r5"]}}], ["birds"]),
         ]:
             body = json.dumps({"dataframe_records": rows}).encode()
             request = urllib.request.Request(

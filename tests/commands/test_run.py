@@ -7,7 +7,6 @@ from pathlib import Path
 import mlflow
 import numpy as np
 import pytest
-
 from running import LEXIGRAPH, SMALL, in_a_process, json_of, rows_of, tracked_runs, wait_for
 
 ROOT = Path(__file__).parents[2]
@@ -100,7 +99,8 @@ def test_a_run_does_not_overwrite_its_input(lexigraph):
 
 @pytest.mark.slow
 def test_options_and_files_are_checked_before_torch_is_imported():
-    script = "import sys, atexit; atexit.register(lambda: print('torch' in sys.modules)); from lexigraph.cli import main; main()"
+    script = "import sys, atexit; atexit.register(lambda: print('torch' in sys.modules))\n"
+    script += "from lexigraph.cli import main; main()"
     for arguments in (
         ["run", "dataset=table", "dataset.path=absent.csv"],
         ["run", "model=stgcn", "graph=none"],
@@ -178,3 +178,19 @@ def test_the_cache_is_listed_and_cleared(lexigraph, capsys):
     assert "1  features/fasttext" in capsys.readouterr().out
     lexigraph("cache", "--clear")
     assert list(Path(".cache/lexigraph").iterdir()) == []
+
+
+def test_a_failed_run_leaves_the_folders_earlier_results(lexigraph):
+    lexigraph("run", *SMALL, "hydra.run.dir=run")
+    before = {path: path.read_bytes() for path in Path("run").glob("[!.]*") if path.is_file()}
+    with pytest.raises(SystemExit, match="NaN"):
+        lexigraph("run", *SMALL, "optimizer.lr=1e30", "hydra.run.dir=run")
+    assert {path: path.read_bytes() for path in before} == before
+
+
+def test_a_run_never_overwrites_files_that_no_run_wrote(lexigraph):
+    Path("history.csv").write_text("mine")
+    for _ in range(2):
+        with pytest.raises(SystemExit, match="which no run wrote"):
+            lexigraph("run", *SMALL, "hydra.run.dir=.")
+    assert Path("history.csv").read_text() == "mine"

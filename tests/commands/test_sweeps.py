@@ -5,7 +5,6 @@ import sys
 from pathlib import Path
 
 import pytest
-
 from running import (
     LEXIGRAPH,
     SMALL,
@@ -57,8 +56,12 @@ def test_a_sweep_runs_only_what_is_missing_or_has_changed(lexigraph, monkeypatch
     assert jobs_after("seed=0,1") == 2
     Path("rows.csv").write_text("text,label\n" + "comb,hair\nsoap,skin\n" * 21)
     assert jobs_after("seed=1") == 3
-    monkeypatch.setattr("lexigraph.job._code_version", lambda: "newer")
+    monkeypatch.setattr("lexigraph.job.code_version", lambda: "newer")
     assert jobs_after("seed=1") == 4
+    Path("rows.csv").unlink()
+    with pytest.raises(SystemExit, match="1 of 1 jobs failed"):
+        jobs_after("seed=1")
+    assert "does not exist" in Path("sweep/report/report.md").read_text()
 
 
 def test_parallel_jobs_share_a_cold_store_and_cache():

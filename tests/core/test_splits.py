@@ -60,3 +60,19 @@ def test_the_test_share_may_be_zero():
 def test_an_empty_split_is_refused(corpus, shares, empty):
     with pytest.raises(UserError, match=f"The {empty} split is empty"):
         split_corpus(corpus, shares, 0)
+
+
+def test_rows_with_many_labels_are_in_every_split():
+    random = np.random.default_rng(0)
+    sizes = random.integers(1, 5, 2000)
+    labels = ["|".join(map(str, random.choice(40, size, replace=False))) for size in sizes]
+    split = split_corpus(corpus_of(labels, label_separator="|"), SHARES, 0)
+    assert [sizes[split.rows(name)].mean() for name in ("train", "val", "test")] == pytest.approx(
+        [2.5] * 3, abs=0.2
+    )
+
+
+def test_a_split_column_that_parts_a_group_is_refused():
+    corpus = corpus_of(["a", "b"] * 15, splits=["train"] * 29 + ["test"], groups=["g", *[""] * 28, "g"])
+    with pytest.raises(UserError, match="group 'g' has rows in both"):
+        split_corpus(corpus, SHARES, 0)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from lexigraph.config import wiring
+from lexigraph.corpus import Relation
 from lexigraph.errors import UserError
 from lexigraph.splits import split_corpus
 from lexigraph.training import fit
@@ -96,3 +97,24 @@ def test_rows_without_a_label_stay_in_the_graph_and_are_predicted():
     predictions = evaluation.predict()
     assert predictions.predicted[:120].tolist() == truth[:120]
     assert set(evaluation.score(predictions)) == {"val/accuracy", "val/macro_f1", "val/micro_f1", "val/loss"}
+
+
+@pytest.mark.parametrize("model", ["stgcn", "auto"])
+def test_a_row_without_links_gets_one_answer_in_the_table_and_as_a_new_text(model):
+    corpus = noisy_corpus()
+    corpus.labels[-30:] = [""] * 30
+    corpus.texts[:210:2] = ["small"] * 105  # so that the links earn their trust
+    pairs = corpus.links["links"].matrix[:210, :210].tocoo()
+    corpus.links = {"links": Relation.of_links(corpus.ids, pairs.row, pairs.col)}
+    evaluation, rows = fitted(corpus, f"model={model}"), np.arange(210, 240)
+    pipeline = evaluation.pipeline
+    assert pipeline.unlinked_calibration is not pipeline.calibration
+    in_the_table = np.concatenate(list(pipeline.probabilities(evaluation.inputs, rows)))
+    np.testing.assert_allclose(in_the_table, pipeline.predict_proba(corpus.take(rows)), atol=1e-4)
+
+
+def test_new_links_must_name_one_of_several_relations():
+    corpus = toy_corpus()
+    corpus.links = dict.fromkeys(["viewed", "bought"], corpus.links["links"])
+    with pytest.raises(UserError, match="knows the relations viewed, bought"):
+        fitted(corpus, "model=auto").pipeline.predict_proba(toy_corpus())

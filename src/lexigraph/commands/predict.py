@@ -26,14 +26,8 @@ def predict(
 ) -> None:
     folder, relations = saved_model.find(model), _relations(edges)
     for name in [source, *relations.values(), interactions]:
-        if (
-            name
-            and name != "-"
-            and existing_file(name)
-            and output
-            and output.exists()
-            and output.samefile(name)
-        ):
+        path = existing_file(name) if name and name != "-" else None
+        if path and output and output.exists() and output.samefile(path):
             raise UserError(f"--output {output} is an input file. Choose another name.")
     writer = TableWriter(output)
 
@@ -44,10 +38,9 @@ def predict(
 
         pipeline = Pipeline.load(folder)
     review = Review(pipeline, target_accuracy) if target_accuracy else None
-    if review and math.isinf(review.linked):
-        log.warning(
-            "The validation rows reach that accuracy at no confidence, so no label is accepted whole."
-        )
+    if review and math.isinf(max(review.linked, review.unlinked)):
+        which = "" if math.isinf(review.linked) else " without links"
+        log.warning("No row%s can be accepted: the validation rows do not reach that accuracy.", which)
 
     def columns(batch: Corpus) -> dict[str, Any]:
         answer = pipeline.answer(pipeline.new_inputs(batch))

@@ -1,14 +1,18 @@
 """`lexigraph run`: the Hydra application."""
 
 import os
+import re
 import signal
 import sys
+from pathlib import Path
 
 import hydra
 from omegaconf import DictConfig
 
 from lexigraph.config.compose import plain_config_errors
 from lexigraph.job import Outcome, job
+
+_HOME = re.compile(r"^(hydra\.(?:run|sweep)\.dir=['\"]?)~/")
 
 
 def run(arguments: list[str]) -> None:
@@ -19,6 +23,8 @@ def run(arguments: list[str]) -> None:
         return job(config)
 
     # Hydra refuses a flag such as -m between two overrides, so the overrides go last.
+    # A shell leaves ~ alone after an override's =, and Hydra would make a folder of that name.
+    arguments = [_HOME.sub(lambda found: f"{found[1]}{Path.home()}/", word) for word in arguments]
     sys.argv = [typed[0], *sorted(arguments, key=lambda word: "=" in word or word.startswith("~"))]
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then leaves errors to us
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from lexigraph.corpus import Corpus
+from lexigraph.corpus import Corpus, split_labels
 from lexigraph.datasets.table_columns import Columns, joined_texts, mend_for
 from lexigraph.datasets.table_pairs import Edges, Pairs, named_edges, read_edges, read_interactions
 from lexigraph.errors import UserError
@@ -102,10 +102,7 @@ def _unique_ids(table: Reader, rows: list[int], ids: list[str]) -> list[str]:
 def _set_labels(corpus: Corpus, table: Reader, cells: list[str]) -> None:
     """Drops the spaces and empty pieces round a separator. There must be two classes."""
     separator = corpus.label_separator
-    pieces = {
-        cell: list(filter(None, map(str.strip, cell.split(separator) if separator else [cell])))
-        for cell in set(cells)
-    }
+    pieces = {cell: split_labels(cell, separator) for cell in set(cells)}
     classes = set().union(*pieces.values())
     if len(classes) < 2:
         found = f"a single class, {quoted(classes.pop())}" if classes else "no labels"

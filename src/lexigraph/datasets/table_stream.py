@@ -20,6 +20,7 @@ from lexigraph.datasets.table_pairs import (
 from lexigraph.errors import UserError
 from lexigraph.tables.files import existing_file, format_of
 from lexigraph.tables.lines import file_lines, standard_input_lines
+from lexigraph.tables.reader import Block
 from lexigraph.tables.reading import Source, open_table
 
 
@@ -111,8 +112,21 @@ def _table_batches(source: Source, columns: Columns, size: int, needs_ids: bool)
 
     blocks = table.blocks(filter(None, [*text_columns, row_id]), size)
     if row_id is None:
-        return _numbered_batches(joined_texts(block, text_columns) for block in blocks)
+        return _numbered_batches(joined_texts(block, text_columns) for block in _noting_gaps(blocks))
     return (Corpus(ids=block.cells[row_id], texts=joined_texts(block, text_columns)) for block in blocks)
+
+
+def _noting_gaps(blocks: Iterator[Block]) -> Iterator[Block]:
+    """Without ids, answers are matched to rows by their order, which a skipped row would shift."""
+    first, kept, skipped = None, 0, 0
+    for block in blocks:
+        first, kept = block.rows[0] if first is None else first, kept + len(block.rows)
+        skipped = block.rows[-1] - first + 1 - kept
+        yield block
+    if skipped:
+        log.warning(
+            "Skipped %d empty rows, so later ids no longer match the file's rows. Add an id column.", skipped
+        )
 
 
 def _numbered_batches(batches: Iterator[list[str]]) -> Iterator[Corpus]:

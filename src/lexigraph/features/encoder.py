@@ -53,6 +53,6 @@ class Encoder(Features, Pretrained, kind="features/encoder"):
         with self.files_on_disk() as folder:
             from sentence_transformers import SentenceTransformer
 
-            model = SentenceTransformer(folder, local_files_only=True, trust_remote_code=False)
+            model = SentenceTransformer(folder, device="cpu", local_files_only=True, trust_remote_code=False)
         model.max_seq_length = min(model.max_seq_length or self.max_length, self.max_length)
         return model

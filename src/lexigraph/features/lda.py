@@ -6,19 +6,21 @@ from itertools import pairwise
 from typing import Any, Literal
 
 import numpy as np
+import regex
 from scipy.sparse import csr_array
 from scipy.special import digamma
 
 from lexigraph.console import log, progress
 from lexigraph.features.base import Features
-from lexigraph.parts import Count, Seed, fitted
+from lexigraph.parts import Count, Seed, Share, fitted
 from lexigraph.stages import Documents
 from lexigraph.storage.cache import Cache
-from lexigraph.text.tokens import Vocabulary
+from lexigraph.text.tokens import Tokens, Vocabulary
 
 INFERENCE_STEPS = 50  # gensim's own limit
 ENTRIES_PER_BLOCK = 2**18  # of words × topics
 TOP_WORDS = 15
+_WORDLIKE = regex.compile(r"[\p{L}\p{M}]{2,}")
 EPSILON = np.finfo(np.float32).eps
 
 
@@ -26,6 +28,7 @@ class Lda(Features, kind="features/lda"):
     topics: Count | Literal["classes"]
     max_topics: Count
     max_words: Count
+    max_share: Share
     passes: Count
     chunk_size: Count
     learn_prior: bool
@@ -50,7 +53,7 @@ class Lda(Features, kind="features/lda"):
     def learn(self, documents: Documents, cache: Cache) -> None:
         from gensim.models import LdaModel
 
-        self.vocabulary = documents.tokens.commonest(limit=self.max_words)
+        self.vocabulary = self._topical_words(documents.tokens)
         counts = documents.tokens.within(self.vocabulary).counts()
         model = LdaModel(
             id2word=dict(enumerate(self.vocabulary.words)),
@@ -59,11 +62,23 @@ class Lda(Features, kind="features/lda"):
             random_state=self.seed,
             eval_every=None,  # perplexity is only logged, and costs a third of the time
         )
+        chunk_size = min(self.chunk_size, -(-counts.shape[0] // 8))
         # Shuffled, because online updates drift towards the last label of a sorted file.
         counts = counts[np.random.default_rng(self.seed).permutation(counts.shape[0])]
         with progress(None, "LDA", total=self.passes * counts.shape[0], unit=" texts") as bar:
-            model.update(_Bags(counts, bar.update), self.chunk_size, passes=self.passes, update_every=1)
+            model.update(_Bags(counts, bar.update), chunk_size, passes=self.passes, update_every=1)
         self.word_weights, self.prior = np.ascontiguousarray(model.expElogbeta.T), model.alpha
+
+    def _topical_words(self, tokens: Tokens) -> Vocabulary:
+        """Punctuation, numbers and words that most texts have would head every topic."""
+        words = tokens.commonest()
+        shares = np.bincount(tokens.within(words).counts().indices) / len(tokens)
+        topical = [
+            word
+            for word, share in zip(words.words, shares, strict=True)
+            if share <= self.max_share and _WORDLIKE.fullmatch(word)
+        ]
+        return Vocabulary(words=(topical or words.words)[: self.max_words])
 
     def transform(self, documents: Documents) -> np.ndarray:
         """gensim's variational updates, from an even start instead of a random one, so that they repeat."""

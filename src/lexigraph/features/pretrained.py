@@ -79,5 +79,6 @@ def fetching(name: str) -> Iterator[None]:
         ) from None
     except OSError as error:
         raise UserError(
-            f"Cannot load the encoder {name}: {str(error).splitlines()[0]} Give a name on huggingface.co, or a folder."
+            f"Cannot load the encoder {name}: {str(error).splitlines()[0]} "
+            "Give a name on huggingface.co, or a folder."
         ) from None

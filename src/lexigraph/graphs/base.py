@@ -22,6 +22,10 @@ class Adjacency(Part, kind="graph/adjacency"):
     matrix: csr_array
     degrees: np.ndarray
 
+    @property
+    def unlinked(self) -> np.ndarray:
+        return np.diff(self.matrix.indptr) == 1
+
     def weights(self) -> csr_array:
         """A again."""
         weights = scaled(self.matrix, np.sqrt(self.degrees), np.sqrt(self.degrees))

@@ -8,6 +8,7 @@ from functools import reduce
 from scipy.sparse import csr_array
 
 from lexigraph.corpus import Corpus, numbered
+from lexigraph.errors import UserError
 from lexigraph.graphs.base import Adjacency, Attachment, Graph, RowGraph
 from lexigraph.graphs.interactions import Interactions
 from lexigraph.graphs.links import Links
@@ -30,12 +31,12 @@ class Layers:
 class Relations(Graph, kind="graph/relations"):
     """A graph for each relation that has links, and one for the interactions.
 
-    With neither, the output is None. New rows' links under a name that training never saw count towards the
-    first relation.
+    With neither, the output is None. Where training had one relation, new rows' links need no name.
     """
 
     interactions: Interactions
 
+    names: list[str] = fitted()
     graphs: dict[str, RowGraph] = fitted()
 
     def reads(self, documents: Documents) -> None:
@@ -43,6 +44,7 @@ class Relations(Graph, kind="graph/relations"):
 
     def fit(self, documents: Documents, cache: Cache) -> Layers | None:
         corpus, rows = documents.corpus, numbered(documents.corpus.ids)
+        self.names = list(corpus.links)
         self.graphs = {name: Links() for name, links in corpus.links.items() if links.onto(rows).nnz}
         if corpus.interactions is not None:
             self.graphs["shared items"] = self.interactions
@@ -74,13 +76,16 @@ class Relations(Graph, kind="graph/relations"):
         return dataclasses.replace(documents, corpus=self._only(name, documents.corpus))
 
     def _only(self, name: str, corpus: Corpus) -> Corpus:
-        first = next(iter(self.graphs))
-        links = {
-            key: links
-            for key, links in corpus.links.items()
-            if name == (key if key in self.graphs else first)
-        }
-        return dataclasses.replace(corpus, links=links)
+        if len(self.names) < 2:
+            return corpus
+        if corpus.links.keys() - set(self.names):
+            raise UserError(
+                f"The model knows the relations {', '.join(self.names)}. Say which the links belong to: "
+                f"--edges {self.names[0]}=FILE, or a mapping from the name."
+            )
+        return dataclasses.replace(
+            corpus, links={key: links for key, links in corpus.links.items() if key == name}
+        )
 
 
 def _stacked(layers: dict[str, Adjacency | Attachment]) -> Layers | None:

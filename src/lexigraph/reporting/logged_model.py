@@ -12,18 +12,14 @@ from mlflow.types.schema import AnyType, ColSpec, Schema
 _PACKAGE = Path(__file__).parents[1]
 _SERVING_NEEDS = (
     "charset-normalizer", "filelock", "gensim", "msgspec", "numpy", "pandas", "psutil", "regex",
-    "safetensors", "scikit-learn", "scipy", "torch", "torch-geometric", "tqdm", "xxhash",
+    "safetensors", "scikit-learn", "scipy", "torch", "tqdm", "xxhash",
 )  # fmt: skip
 
 
 def log_model(folder: Path, text_columns: list[str]) -> None:
     texts = [ColSpec("string", name) for name in text_columns]
     # Lists, but MLflow's Array refuses a request in which only some rows have one.
-    lists = [
-        ColSpec(AnyType(), name, False)
-        for name in ("links", "items")
-        if name not in text_columns
-    ]
+    lists = [ColSpec(AnyType(), name, False) for name in ("links", "items") if name not in text_columns]
     answer = [ColSpec("string", "predicted"), ColSpec("double", "confidence")]
     with warnings.catch_warnings(action="ignore"):
         mlflow.pyfunc.log_model(

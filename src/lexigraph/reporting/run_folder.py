@@ -39,16 +39,21 @@ class Record:
     dataset: str = ""
     config: dict[str, Any] = field(default_factory=dict)  # resolved
     data: dict[str, Any] = field(default_factory=dict)  # its fingerprint, and figures about it
-    key: str = ""  # a hash of the settings, the data and the code
     device: str = ""
     mlflow_run: str = ""
     status: str = "running"  # then finished, failed, killed or skipped
     error: str = ""
+    key: str = ""  # a hash of the settings, the data and the code
     format_version: int = 1
 
     def write(self, folder: Path, status: str) -> None:
         self.status = status
         write_json(folder / RECORD, asdict(self))
+
+    def write_unless_whole(self, folder: Path, status: str) -> None:
+        """A finished run keeps its record for as long as it keeps its results."""
+        if not (folder / METRICS).exists():
+            self.write(folder, status)
 
     @classmethod
     def read(cls, folder: Path) -> "Record | None":
@@ -70,6 +75,16 @@ def keep_clear_of(inputs: list[Path], folder: Path) -> None:
     for path in inputs:
         if path.resolve() in outputs:
             raise UserError(f"The run would overwrite its input {path}. Choose another hydra.run.dir.")
+    if theirs := foreign_files(folder):
+        raise UserError(
+            f"The run would overwrite {theirs[0]}, which no run wrote. Choose another hydra.run.dir."
+        )
+
+
+def foreign_files(folder: Path) -> list[Path]:
+    """What a run would overwrite in a folder where there has been none."""
+    names = () if (folder / RECORD).exists() else (*RESULTS, MODEL)
+    return [folder / name for name in names if (folder / name).exists()]
 
 
 def _read_json(path: Path) -> dict[str, Any]:

@@ -16,13 +16,14 @@ MANIFEST = "model.json"
 
 def find(path: Path) -> Path:
     """The model folder at `path`, which is that folder or the run folder around it."""
-    for folder in (path, path / "model"):
+    for folder in (path.expanduser(), path.expanduser() / "model"):
         if (folder / MANIFEST).is_file():
             return folder
     raise UserError(f"{path} holds no saved model. Give a finished run's folder, or the model/ folder in it.")
 
 
 def save(model: Part, folder: Path) -> None:
+    folder = folder.expanduser()
     ours = {MANIFEST, archive.TREE, archive.ARRAYS}
     if folder.exists() and (folder.is_file() or {path.name for path in folder.iterdir()} - ours):
         raise UserError(f"{folder} holds something other than a saved model. Choose a new folder.")

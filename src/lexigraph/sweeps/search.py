@@ -10,10 +10,14 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import OmegaConf
 from optuna.trial import TrialState
 
+from lexigraph.config import wiring
+from lexigraph.config.settings import read_settings
 from lexigraph.console import log
 from lexigraph.errors import UserError
+from lexigraph.job import code_version
 from lexigraph.parts import Count, checked
 from lexigraph.reporting import run_folder
+from lexigraph.storage.cache import file_fingerprint
 from lexigraph.sweeps.space import Space, spelt
 from lexigraph.sweeps.sweep import sweeping
 from lexigraph.tables.writing import write_table
@@ -42,7 +46,7 @@ def search(sweeper: Any, arguments: list[str]) -> None:
     at_once = config.hydra.launcher.get("array_parallelism", at_once)
 
     with sweeping(config, failures_allowed=True) as outcomes:
-        study = _open_study(folder, space, metric)
+        study = _open_study(folder, space, metric, _data_of(config))
         batch = [
             (trial.number, spelt(trial.params)) for trial in study.get_trials(states=[TrialState.RUNNING])
         ]
@@ -62,7 +66,13 @@ def search(sweeper: Any, arguments: list[str]) -> None:
     log.info("To score the best settings: lexigraph run --config-dir %s experiment=best", folder)
 
 
-def _open_study(folder: Path, space: Space, metric: str) -> optuna.Study:
+def _data_of(config: Any) -> list[str]:
+    job = OmegaConf.masked_copy(config, [key for key in config if key != "hydra"])
+    dataset = wiring.dataset(read_settings(job, config.hydra.runtime.choices))
+    return [file_fingerprint(path) for path in dataset.files()]
+
+
+def _open_study(folder: Path, space: Space, metric: str, data: list[str]) -> optuna.Study:
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     study = optuna.create_study(
         storage=f"sqlite:///{folder.absolute() / 'study.db'}",
@@ -71,9 +81,11 @@ def _open_study(folder: Path, space: Space, metric: str) -> optuna.Study:
         load_if_exists=True,
     )
     fixed = sorted(item for item in space.fixed if not item.startswith("parallel="))
-    question = repr([metric, fixed, sorted(space.searched.items())])
+    question = repr([metric, fixed, sorted(space.searched.items()), data, code_version()])
     if study.user_attrs.get("question", question) != question:
-        raise UserError(f"{folder} holds a search with other settings. Set another hydra.sweep.dir.")
+        raise UserError(
+            f"{folder} holds a search with other settings, data or code. Set another hydra.sweep.dir."
+        )
     study.set_user_attr("question", question)
     return study
 
