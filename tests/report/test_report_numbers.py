@@ -82,6 +82,11 @@ def test_worst_classes_of_a_thousand_agree_with_scikit_learn():
     assert [row[2].numbers[""] for row in confusions.rows] == counts[:10].tolist()
 
 
+def test_labels_that_look_like_numbers_stay_text():
+    make_run(rows=[("val", "7", "7", 1.0), ("test", "007", "7", 1.0), ("test", "1.0", "1", 1.0)])
+    assert study().runs[0].predictions["test"]["label"].tolist() == ["007", "1.0"]
+
+
 def test_multi_label_mistakes_are_per_label():
     rows = [("test", "a|b", "b|a", 1.0), ("test", "a|b", "a|c", 1.0), ("test", "c", "c", 1.0)]
     make_run(rows=VAL + rows, data={"label_separator": "|"})

@@ -58,12 +58,12 @@ class Run:
     @cached_property
     def predictions(self) -> dict[str, pd.DataFrame]:
         """By split, indexed by place in the dataset. Test rows are here only if the run scored them."""
-        columns = dict.fromkeys(("split", "label", "predicted"), "category") | {"confidence": "float64"}
+        columns = dict.fromkeys(("split", "label", "predicted"), str) | {"confidence": "float64"}
         table = self.read(run_folder.PREDICTIONS, columns, usecols=list(columns), keep_default_na=False)
         if table is None:
             return {}
         for name in ("label", "predicted"):
-            table[name] = table[name].map(unguard)
+            table[name] = table[name].astype("category").map(unguard)
         splits = {name: table[table["split"] == name] for name in ("val", self.split)}
         if any(len(rows) != self.record.data.get(name) for name, rows in splits.items()):
             self.damage.append(f"{run_folder.PREDICTIONS} lacks the rows that {run_folder.RECORD} counts")
