@@ -95,14 +95,26 @@ def textgcn(bench: Bench) -> None:
         row(f"TextGCN, raw text to metrics, {dataset}", ours, PEERS["pyg"], pyg)
         row(f"TextGCN epoch, {dataset}", ours, PEERS["pyg"], pyg, EPOCH)
         if "dgl" in _libraries(bench):
-            row(f"TextGCN epoch, {dataset}", ours, PEERS["dgl"], bench.peer("gcn", "dgl", *data), EPOCH)
+            dgl = bench.peer("gcn", "dgl", *data, "trainer.max_epochs=3")
+            dgl.figures.pop("val/accuracy")
+            row(f"TextGCN epoch, {dataset}", ours, PEERS["dgl"], dgl, EPOCH)
 
 
 @case
 def sgc(bench: Bench) -> None:
-    for dataset in ("r8", "20ng"):
+    for dataset in ("r8", "ohsumed"):
         data = ["model=sgc", f"dataset={dataset}", COLD]
         row(f"SGC, raw text to metrics, {dataset}", bench.ours(*data), PEERS["pyg"], bench.peer("sgc", *data))
+
+
+@case
+def memory_20ng(bench: Bench) -> None:
+    for model in ("sgc", "hybrid", "textgcn"):
+        brief = ["trainer.max_epochs=10"] if model == "textgcn" else []
+        row(
+            " ".join([f"{model} on 20ng, cold", *brief]),
+            bench.ours(f"model={model}", "dataset=20ng", COLD, *brief),
+        )
 
 
 @case
