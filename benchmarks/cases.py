@@ -228,7 +228,9 @@ def every_model(bench: Bench) -> None:
     for model in sorted(declarations("model", "takes").keys() - {"transformer", "hybrid_focal", "auto"}):
         row(
             f"{model}, one epoch and the scoring at Home & Kitchen's size",
-            bench.ours(f"model={model}", *HOME_KITCHEN, "trainer.max_epochs=1"),
+            bench.ours(
+                f"model={model}", *HOME_KITCHEN, "trainer.max_epochs=1", "++fallback.optimizer.max_epochs=1"
+            ),
         )
 
 

@@ -1,2 +1,3 @@
-# Texts without links go to the model itself.
-{}
+# The model answers for every text itself.
+kind: null
+takes: [{}]

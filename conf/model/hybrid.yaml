@@ -4,6 +4,7 @@ defaults:
   - override /graph: word_document
   - override /features: lda_quick
   - override /optimizer: lbfgs_sgc
+  - override /fallback: own_words
 
 model:
   kind: model/hybrid

@@ -3,6 +3,7 @@
 defaults:
   - override /graph: word_document
   - override /optimizer: lbfgs_sgc
+  - override /fallback: own_words
 
 model:
   kind: model/sgc

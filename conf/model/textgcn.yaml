@@ -3,6 +3,7 @@
 defaults:
   - override /graph: word_document
   - override /optimizer: adam_textgcn
+  - override /fallback: own_words
 
 model:
   kind: model/gcn

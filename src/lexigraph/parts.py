@@ -37,6 +37,7 @@ _HOMES = {
     "task": "task",
     "confidence": "confidence",
     "learner": "learner",
+    "fallback": "fallbacks",
     "auto": "auto",
     "pipeline": "pipeline",
 }
@@ -108,7 +109,7 @@ def build(spec: Mapping[str, Any], key: str) -> Any:
             raise UserError(f"{key}.{name} is not a setting. {key} has: {', '.join(known) or 'none'}.")
         if isinstance(value, Mapping) and "kind" in value:
             settings[name] = build(value, f"{key}.{name}")
-        else:
+        elif not isinstance(value, Part):
             settings[name] = checked(value, hints[name], f"{key}.{name}")
     return cls(**settings)
 

@@ -118,3 +118,16 @@ def test_new_links_must_name_one_of_several_relations():
     corpus.links = dict.fromkeys(["viewed", "bought"], corpus.links["links"])
     with pytest.raises(UserError, match="knows the relations viewed, bought"):
         fitted(corpus, "model=auto").pipeline.predict_proba(toy_corpus())
+
+
+def test_own_words_are_mixed_in_for_new_texts_and_not_for_nodes():
+    evaluation = fitted(noisy_corpus(), "model=sgc")
+    learner, nodes, rows = evaluation.pipeline.learner, evaluation.inputs, np.arange(5)
+    np.testing.assert_array_equal(
+        next(learner.logits(nodes, rows)).cpu(), next(learner.main.logits(nodes, rows)).cpu()
+    )
+    new = evaluation.pipeline.new_inputs(toy_corpus(seed=1))
+    graph, words = next(learner.main.new_logits(new)), next(learner.fallback.new_logits(learner.alone(new)))
+    np.testing.assert_allclose(
+        next(learner.new_logits(new)).cpu(), (0.2 * graph + 0.8 * words).cpu(), atol=1e-5
+    )

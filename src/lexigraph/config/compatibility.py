@@ -39,7 +39,7 @@ def fitting_options(combination: dict[str, list[str]]) -> dict[str, list[str]]:
 
 def check_fit(config: Mapping[str, Any], choices: Mapping[str, str]) -> None:
     given = {group: config[group]["gives"] for group in ("graph", "features", "loss")}
-    for taker in ("model", "noise"):
+    for taker in ("model", "fallback", "noise"):
         takes = config[taker]["takes"]
         if not accepts(takes, given):
             groups = dict.fromkeys(group for combination in takes for group in combination)

@@ -30,26 +30,25 @@ def dataset(settings: Settings) -> Dataset:
 
 
 def pipeline(settings: Settings) -> "Pipeline":
-    from lexigraph.learner import Learner, NetworkLearner, WithFallback
+    from lexigraph.learner import Learner, NetworkLearner
     from lexigraph.pipeline import Pipeline
 
-    def learner(model: Spec, optimizer: Spec, prefix: str) -> Learner:
+    def learner(model: Spec, loss: Spec, optimizer: Spec, prefix: str) -> Learner:
         part = _part(model, f"{prefix}model")
         if isinstance(part, Learner):
             return part
         return NetworkLearner(
             network=part,
-            loss=_part(settings.loss, "loss"),
+            loss=_part(loss, f"{prefix}loss"),
             optimizer=_part(optimizer, f"{prefix}optimizer"),
         )
 
     max_epochs = checked(settings.trainer["max_epochs"], Count, "trainer.max_epochs")
     stopping = {"max_epochs": max_epochs, "patience": settings.patience}
-    main = learner(settings.model, settings.optimizer | stopping, "")
-    if fallback := settings.fallback:
-        main = WithFallback(
-            main=main, fallback=learner(fallback["model"], fallback["optimizer"], "fallback.")
-        )
+    main = learner(settings.model, settings.loss, settings.optimizer | stopping, "")
+    if (spec := dict(settings.fallback))["kind"]:
+        second = learner(spec.pop("model"), spec.pop("loss"), spec.pop("optimizer"), "fallback.")
+        main = _part(spec | {"main": main, "fallback": second}, "fallback")
     return Pipeline(
         text=_part(settings.text, "text"),
         features=_part(settings.features, "features"),
