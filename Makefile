@@ -1,31 +1,38 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 
-.PHONY: run test test-quick bench lint install
+.PHONY: run test test-quick test-gpu lint bench
 
-run: install  ## Train ST-GCN on the built-in demo catalogue; pass more as ARGS="seed=1"
+run: .venv/.core  ## Train ST-GCN on the built-in demo catalogue; pass more as ARGS="seed=1"
 	$(BIN)/python -m src.run model=stgcn $(ARGS)
 
 test: lint  ## Lint, type-check and run every test
 	$(BIN)/pytest
 
-test-quick: install  ## The tests that start no process, in under a minute
+test-quick: .venv/.dev  ## The tests that start no process, in about a minute
 	$(BIN)/pytest -m "not slow"
 
-bench: install  ## lexigraph against its peers; pick cases with ARGS="stgcn_epoch predict"
-	$(BIN)/pip install --quiet fasttext
-	$(BIN)/pip install --quiet --no-deps dgl==1.1.3
-	$(BIN)/python -m benchmarks $(ARGS)
+test-gpu: .venv/.dev  ## Every model and fast operation on a GPU, against the CPU
+	$(BIN)/python -c "import torch; assert torch.cuda.is_available(), 'torch sees no GPU'"
+	$(BIN)/pytest -k cuda
 
-lint: install
+lint: .venv/.dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/lint-imports
 	$(BIN)/mypy
 
-install: .venv/.installed
+bench: .venv/.core  ## lexigraph against its peers; pick cases with ARGS="stgcn_epoch predict"
+	$(PIP) fasttext
+	$(PIP) --no-deps dgl==1.1.3
+	$(BIN)/python -m benchmarks $(ARGS)
 
-.venv/.installed: pyproject.toml constraints.txt
+.venv/.core: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(PIP) --editable .
+	touch $@
+
+.venv/.dev: .venv/.core
+	$(PIP) --editable '.[dev]'
 	touch $@

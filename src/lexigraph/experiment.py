@@ -90,7 +90,9 @@ class Experiment:
         record.write_unless_whole(self.folder, "running")
         tracker.tag(settings.choices | {"dataset": settings.dataset_name})
         tracker.tag({"seed": settings.seed, "device": record.device, "folder": self.folder})
-        tracker.add_settings(flattened(record.config))
+        # The compare view plots the first parameters that differ, in alphabetical order.
+        chosen = {"chosen.dataset": settings.dataset_name, "chosen.model": settings.choices["model"]}
+        tracker.add_settings(chosen | flattened(record.config))
 
     def _evaluation(self, runtime: Runtime) -> Evaluation:
         settings = self.settings

@@ -61,13 +61,16 @@ class Lbfgs(Optimizer, kind="optimizer/lbfgs"):
         history = min(self.history, max(HISTORY_BYTES // step_bytes, 3))
         if history < self.history:
             log.info("Cap: L-BFGS remembers %d steps instead of %d, to save memory.", history, self.history)
-        return torch.optim.LBFGS(
+        optimizer = torch.optim.LBFGS(
             network.parameters(),
             self.lr,
             self.iterations,
             history_size=history,
             line_search_fn="strong_wolfe",
         )
+        if self.batch_size:  # curvature measured across two different batches sends it to infinity
+            optimizer.register_step_pre_hook(lambda *_: optimizer.state.clear())
+        return optimizer
 
     def penalized(self, loss: torch.Tensor, network: nn.Module, rows: int) -> torch.Tensor:
         strength = self.weight_decay + (1 / (self.c * rows) if self.c else 0)

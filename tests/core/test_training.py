@@ -2,6 +2,7 @@ import dataclasses
 
 import numpy as np
 import pytest
+import torch
 
 from lexigraph.config import wiring
 from lexigraph.corpus import Relation
@@ -62,8 +63,6 @@ def test_an_interrupted_fit_goes_on_as_if_undisturbed(options, tmp_path):
 
 
 def test_lbfgs_sees_one_dropout_mask_throughout_a_step(monkeypatch):
-    import torch
-
     from lexigraph.models.hybrid import Hybrid
 
     draws, forward = [], Hybrid.forward
@@ -131,3 +130,20 @@ def test_own_words_are_mixed_in_for_new_texts_and_not_for_nodes():
     np.testing.assert_allclose(
         next(learner.new_logits(new)).cpu(), (0.2 * graph + 0.8 * words).cpu(), atol=1e-5
     )
+
+
+def test_lbfgs_starts_each_batch_without_a_history():
+    optimizer = wiring.pipeline(
+        settings_of("model=tfidf_lr", "optimizer.batch_size=8", "optimizer.iterations=2")
+    ).learner.optimizer
+    layer = torch.nn.Linear(3, 1)
+    stepper = optimizer.create(layer)
+
+    def objective():
+        stepper.zero_grad()
+        (loss := (layer.weight * torch.tensor([1, 5, 30]) - 9).square().sum()).backward()
+        return loss
+
+    for _ in range(3):
+        stepper.step(objective)
+        assert stepper.state[layer.weight]["n_iter"] <= 2

@@ -5,12 +5,20 @@ from functools import cache
 
 import numpy as np
 import pytest
+import torch
 
 from lexigraph.config.compatibility import declarations
 from lexigraph.pipeline import Pipeline
 from toys import fitted, settings_of, tiny_encoder, toy_corpus
 
-pytestmark = pytest.mark.parametrize("model", declarations("model", "takes"))
+SLOW = ("char_cnn", "transformer")
+pytestmark = pytest.mark.parametrize(
+    "model",
+    [
+        pytest.param(name, marks=[pytest.mark.slow] * (name in SLOW))
+        for name in declarations("model", "takes")
+    ],
+)
 
 
 def options(model):
@@ -89,3 +97,12 @@ def test_learns_several_labels_inductively_and_refits(model):
     task = evaluation.pipeline.task
     predicted = task.decide(evaluation.pipeline.predict_proba(evaluation.corpus))["predicted"]
     assert task.score(evaluation.corpus.labels, predicted)["micro_f1"] >= 0.9
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+def test_on_cuda_it_learns_as_on_a_cpu_and_its_model_moves_to_one(model, tmp_path):
+    evaluation = fitted(with_own_split(toy_corpus()), *options(model), "trainer.accelerator=cuda")
+    assert (evaluation.predict().predicted == trained(model).predict().predicted).mean() >= 0.95
+    evaluation.pipeline.save(tmp_path / "saved")
+    on_a_cpu = Pipeline.load(tmp_path / "saved").predict_proba(new_rows())
+    np.testing.assert_allclose(on_a_cpu, evaluation.pipeline.predict_proba(new_rows()), atol=1e-2)

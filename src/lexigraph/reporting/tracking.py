@@ -127,7 +127,11 @@ def _experiment_id(uri: str, name: str) -> str:
         if experiment := mlflow.get_experiment_by_name(name):
             return experiment.experiment_id
         # By default artifacts would go under the working directory, wherever the database is.
-        return mlflow.create_experiment(name, (database.parent / "mlruns").as_uri() if database else None)
+        artifacts = (database.parent / "mlruns").as_uri() if database else None
+        # Without this tag the dashboard opens on its view for language-model traces.
+        return mlflow.create_experiment(
+            name, artifacts, {"mlflow.experimentKind": "custom_model_development"}
+        )
 
 
 def _cause(error: MlflowException) -> str:
