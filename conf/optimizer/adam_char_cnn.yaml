@@ -1,6 +1,7 @@
-# A lower learning rate, for a deep network.
+# A rate that rises and then falls to 0: at a level rate, the validation error swings by 20 points.
 defaults:
   - adam
-lr: 5e-4
+warmup: 0.1
 batch_size: 128
-max_epochs: 40
+max_epochs: 12
+patience: 12
