@@ -10,6 +10,7 @@ model:
   kind: model/hybrid
   takes: [{ graph: [words], features: [dense] }]
   max_weights: 16000000 # beyond this many, only the commonest words get weights
+  max_scores: 50000000 # rows × classes; beyond it the head only adds the topics
   depth: 3 # dense layers after the one that condenses
   dropout: 0.1
   head_scale: 0.01 # smaller keeps the dense layers closer to SGC

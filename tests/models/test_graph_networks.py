@@ -106,12 +106,19 @@ def test_sgc_is_a_linear_layer_on_the_scaled_square(max_weights, columns, device
 
 
 def test_the_hybrids_head_worked_by_hand():
-    hybrid = Hybrid(max_weights=100, depth=1, dropout=0, head_scale=0.5, topic_scale=2)
+    hybrid = Hybrid(max_weights=100, depth=1, dropout=0, head_scale=0.5, topic_scale=2, max_scores=2)
     hybrid.initialize(Sizes(classes=2, rows=1, features=1, nodes=2))
     hybrid.condense.data = torch.tensor([[1.0, 0], [0, 1], [1, -1]])
     hybrid.layers.data = torch.tensor([[[0.0, 2], [2, 0]]])
     # Condensed: (2, -2) + (1, -1) + (2, -2) = (5, -5). The layer then adds (0, 5).
     assert hybrid._merged(torch.tensor([[2.0, -2]]), torch.tensor([[1.0]])).tolist() == [[5, 0]]
+
+
+def test_past_its_cap_the_hybrid_only_adds_the_topics():
+    hybrid = Hybrid(max_weights=100, depth=1, dropout=0, head_scale=0.5, topic_scale=2, max_scores=1)
+    hybrid.initialize(Sizes(classes=2, rows=1, features=1, nodes=2))
+    hybrid.condense.data[:] = torch.tensor([[1.0, -1]])
+    assert hybrid._merged(torch.tensor([[2.0, -2]]), torch.tensor([[1.0]])).tolist() == [[4, -4]]
 
 
 def test_a_new_row_hears_from_frozen_stored_rows():

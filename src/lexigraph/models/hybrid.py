@@ -8,9 +8,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from lexigraph.console import log
 from lexigraph.models.base import Batcher, Memory, Sizes
 from lexigraph.models.sgc import Sgc
-from lexigraph.parts import Dropout, Natural, NonNegative, Positive
+from lexigraph.parts import Count, Dropout, Natural, NonNegative, Positive
 from lexigraph.stages import Inputs
 
 
@@ -28,11 +29,19 @@ class Hybrid(Sgc, kind="model/hybrid"):
     dropout: Dropout
     head_scale: Positive
     topic_scale: NonNegative
+    max_scores: Count  # each dense layer holds several copies of them; beyond it, h = s + U · dropout(θ)
 
     def build(self, sizes: Sizes) -> None:
         super().build(sizes)
-        self.condense = nn.Parameter(torch.zeros(sizes.classes + sizes.features, sizes.classes))
-        self.layers = nn.Parameter(torch.zeros(self.depth, sizes.classes, sizes.classes))
+        self.whole = sizes.rows * sizes.classes <= self.max_scores
+        merged, depth = (sizes.classes + sizes.features, self.depth) if self.whole else (sizes.features, 0)
+        self.condense = nn.Parameter(torch.zeros(merged, sizes.classes))
+        self.layers = nn.Parameter(torch.zeros(depth, sizes.classes, sizes.classes))
+
+    def prepare(self, inputs: Inputs, train: np.ndarray) -> None:
+        if not self.whole:
+            log.info("Cap: the head only adds the topics to SGC's scores (model.max_scores).")
+        super().prepare(inputs, train)
 
     def batcher(self, inputs: Inputs) -> Batcher:
         graph_batch = super().batcher(inputs)
@@ -50,7 +59,9 @@ class Hybrid(Sgc, kind="model/hybrid"):
             yield self._merged(scores, self._topics(inputs.features))
 
     def _merged(self, scores: Tensor, topics: Tensor) -> Tensor:
-        merged = torch.cat([scores * self.head_scale, topics * self.topic_scale], 1)
+        merged = topics * self.topic_scale
+        if self.whole:
+            merged = torch.cat([scores * self.head_scale, merged], 1)
         hidden = scores + F.dropout(merged, self.dropout, self.training) @ self.condense
         for layer in self.layers * self.head_scale:
             hidden = hidden + F.dropout(hidden.relu(), self.dropout, self.training) @ layer
