@@ -60,6 +60,13 @@ def stgcn_epoch(bench: Bench) -> None:
 
 
 @case
+def stgcn_whole(bench: Bench) -> None:
+    row(
+        "ST-GCN, the whole cold run from a metadata file", bench.ours("model=stgcn", *bench.catalogue(), COLD)
+    )
+
+
+@case
 def stgcn_cold(bench: Bench) -> None:
     data = ["model=stgcn", *bench.catalogue(), COLD]
     row(
@@ -88,16 +95,26 @@ def word_graph(bench: Bench) -> None:
 
 
 @case
+def textgcn_epoch(bench: Bench) -> None:
+    for dataset in ("r8", "ohsumed"):
+        data = ["model=textgcn", f"dataset={dataset}"]
+        ours = bench.ours(*data)
+        for library in _libraries(bench):
+            theirs = bench.peer("gcn", library, *data, "trainer.max_epochs=3")
+            theirs.figures.pop("val/accuracy")
+            row(f"TextGCN epoch, {dataset}", ours, PEERS[library], theirs, EPOCH)
+
+
+@case
 def textgcn(bench: Bench) -> None:
     for dataset in ("r8", "ohsumed"):
         data = ["model=textgcn", f"dataset={dataset}", COLD]
-        ours, pyg = bench.ours(*data), bench.peer("gcn", "pyg", *data)
-        row(f"TextGCN, raw text to metrics, {dataset}", ours, PEERS["pyg"], pyg)
-        row(f"TextGCN epoch, {dataset}", ours, PEERS["pyg"], pyg, EPOCH)
-        if "dgl" in _libraries(bench):
-            dgl = bench.peer("gcn", "dgl", *data, "trainer.max_epochs=3")
-            dgl.figures.pop("val/accuracy")
-            row(f"TextGCN epoch, {dataset}", ours, PEERS["dgl"], dgl, EPOCH)
+        row(
+            f"TextGCN, raw text to metrics, {dataset}",
+            bench.ours(*data),
+            PEERS["pyg"],
+            bench.peer("gcn", "pyg", *data),
+        )
 
 
 @case
