@@ -24,7 +24,7 @@ pytestmark = pytest.mark.parametrize(
 def options(model):
     """The model's own settings, with batches that suit a corpus of a few hundred rows."""
     settings = settings_of(f"model={model}")
-    small = ["optimizer.batch_size=16", "trainer.max_epochs=8"] if settings.optimizer["batch_size"] else []
+    small = ["optimizer.batch_size=16", "trainer.max_epochs=12"] if settings.optimizer["batch_size"] else []
     if settings.features["gives"] == "subwords":
         small += [f"model.name={tiny_encoder()}", "optimizer.lr=3e-3"]
     return [f"model={model}", "trainer.accelerator=cpu", *small]
