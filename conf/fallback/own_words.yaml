@@ -1,7 +1,7 @@
 # For new texts under a word-document model: a linear SVM on their own TF-IDF joins the vote.
 defaults:
   - /features@features: tfidf
-  - /optimizer@optimizer: lbfgs
+  - /optimizer@optimizer: dual
   - /loss@loss: hinge
   - _self_
 kind: fallback/own_words

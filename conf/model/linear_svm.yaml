@@ -3,7 +3,7 @@
 defaults:
   - override /features: tfidf
   - override /loss: hinge
-  - override /optimizer: lbfgs
+  - override /optimizer: dual
 
 model:
   kind: model/feed_forward

@@ -2,7 +2,7 @@
 # Logistic regression on TF-IDF: python -m src.run model=tfidf_lr
 defaults:
   - override /features: tfidf_frequent
-  - override /optimizer: lbfgs_logistic
+  - override /optimizer: dual_logistic
 
 model:
   kind: model/feed_forward

@@ -64,7 +64,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """`y` stands in for the label column. Rows without a label stay in the graph, and are predicted."""
         from lexigraph.config import wiring  # loading and predicting need none of these
         from lexigraph.config.compose import compose_settings, override
-        from lexigraph.training.trainer import check_processes
+        from lexigraph.training.placement import check_processes
 
         options = (
             {"seed": self.seed} | ({"model": self.model} if self.model else {}) | dict(self.options or {})

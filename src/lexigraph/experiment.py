@@ -20,7 +20,7 @@ from lexigraph.runtime import Epoch, Runtime
 from lexigraph.splits import split_corpus
 from lexigraph.storage.archive import fingerprint
 from lexigraph.tables.writing import write_table
-from lexigraph.training.trainer import check_processes, on_own_gpu
+from lexigraph.training.placement import check_processes, on_own_gpu
 
 
 class Experiment:

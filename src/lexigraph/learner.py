@@ -3,7 +3,7 @@
 import dataclasses
 import gc
 from collections.abc import Iterable, Iterator
-from typing import ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 import torch
@@ -17,6 +17,9 @@ from lexigraph.optimizers import Optimizer
 from lexigraph.parts import Part, fitted
 from lexigraph.runtime import Runtime, Supervision
 from lexigraph.stages import Inputs
+from lexigraph.startup import importing
+from lexigraph.training.dual import fit_dual, solvable
+from lexigraph.training.placement import device_for
 
 Block = TypeVar("Block", Tensor, np.ndarray)
 
@@ -70,8 +73,6 @@ class NetworkLearner(Learner, kind="learner/network"):
     memory: dict[str, np.ndarray] = fitted()
 
     def fit(self, inputs: Inputs, supervision: Supervision, runtime: Runtime) -> None:
-        from lexigraph.training.fit import fit_network  # Lightning takes seconds to import
-
         sizes = Sizes(
             classes=len(supervision.task.classes),
             rows=len(inputs),
@@ -87,14 +88,14 @@ class NetworkLearner(Learner, kind="learner/network"):
         with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
             reseed(device, runtime.seed)
             self.network.initialize(sizes)
-            self.epochs = fit_network(self.network, self.loss, optimizer, inputs, supervision, runtime)
-        gc.collect()  # Lightning's cycles hold the batches and the optimiser's state
+            self.network.to(device).train()
+            fit = fit_dual if solvable(self.network, self.loss, optimizer, inputs) else _with_lightning
+            self.epochs = fit(self.network, self.loss, optimizer, inputs, supervision, runtime)
+        self.network.to(device).eval()  # Lightning moves it to the CPU
         with torch.no_grad():
             self.memory = {name: rows.cpu().numpy() for name, rows in self.network.remember(inputs).items()}
 
     def device_for(self, runtime: Runtime) -> torch.device:
-        from lexigraph.training.trainer import device_for
-
         return device_for(runtime.trainer)
 
     def against_sharing(self) -> str | None:
@@ -110,3 +111,12 @@ class NetworkLearner(Learner, kind="learner/network"):
         memory = {name: torch.from_numpy(rows).to(self.network.device) for name, rows in self.memory.items()}
         for hidden in self.network.new_hidden_rows(inputs, memory):
             yield from logit_blocks(hidden, self.network.head)
+
+
+def _with_lightning(*arguments: Any) -> int:
+    with importing():  # it takes seconds
+        from lexigraph.training.fit import fit_network
+
+    epochs = fit_network(*arguments)
+    gc.collect()  # Lightning's cycles hold the batches and the optimiser's state
+    return epochs

@@ -1,5 +1,7 @@
 """Training losses. The task decides between their softmax and sigmoid forms."""
 
+from typing import ClassVar
+
 import torch
 from torch import Tensor
 
@@ -9,12 +11,20 @@ from lexigraph.task import Task
 
 
 class Loss(Part):
+    curvature: ClassVar[float] = 0  # the largest second derivative in one logit; 0 unless it is convex
+
     def on(self, task: Task) -> BlockLoss:
         raise NotImplementedError
+
+    def best_constant(self, task: Task, shares: Tensor) -> Tensor:
+        """The best logits without any evidence, given the share of rows that has each class."""
+        return task.logits_of(shares)
 
 
 class CrossEntropy(Loss, kind="loss/cross_entropy"):
     """-ln p, where p is the probability of the right answer."""
+
+    curvature: ClassVar[float] = 0.25
 
     def on(self, task: Task) -> BlockLoss:
         return task.cross_entropy()
@@ -37,6 +47,11 @@ class Focal(Loss, kind="loss/focal"):
 
 class Hinge(Loss, kind="loss/hinge"):
     """max(0, 1 - y·z)² for each class against the rest, with y = ±1: the loss of scikit-learn's LinearSVC."""
+
+    curvature: ClassVar[float] = 2
+
+    def best_constant(self, task: Task, shares: Tensor) -> Tensor:
+        return 2 * shares - 1
 
     def on(self, task: Task) -> BlockLoss:
         def hinge(logits: Tensor, targets: Tensor) -> Tensor:

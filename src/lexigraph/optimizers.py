@@ -72,11 +72,25 @@ class Lbfgs(Optimizer, kind="optimizer/lbfgs"):
             optimizer.register_step_pre_hook(lambda *_: optimizer.state.clear())
         return optimizer
 
+    def strength(self, rows: int) -> float:
+        return self.weight_decay + (1 / (self.c * rows) if self.c else 0)
+
     def penalized(self, loss: torch.Tensor, network: nn.Module, rows: int) -> torch.Tensor:
-        strength = self.weight_decay + (1 / (self.c * rows) if self.c else 0)
-        return loss + strength / 2 * sum(
+        return loss + self.strength(rows) / 2 * sum(
             weight.square().sum() for weight in network.parameters() if weight.ndim > 1
         )
 
     def converged(self, previous_loss: float, loss: float) -> bool:
         return abs(previous_loss - loss) <= self.tolerance * loss
+
+
+class Dual(Lbfgs, kind="optimizer/dual"):
+    """The same objective, by `training.dual` where that can solve it."""
+
+    fewest_classes: Count
+    residual: NonNegative
+
+    def suits(self, classes: int) -> bool:
+        """The dual needs a penalty, and has no batch size and no early stop."""
+        plain = self.batch_size is None and self.patience is None
+        return plain and bool(self.c or self.weight_decay) and classes >= self.fewest_classes

@@ -67,9 +67,9 @@ class Part:
 
     def unfitted(self) -> Self:
         """A part with the same settings that has learned nothing."""
-        settings = self.settings().items()
+        given = Part.settings(self).items()  # a subclass may hide a path from saved models
         return type(self)(
-            **{name: value.unfitted() if isinstance(value, Part) else value for name, value in settings}
+            **{name: part.unfitted() if isinstance(part, Part) else part for name, part in given}
         )
 
     def state(self) -> dict[str, Any]:

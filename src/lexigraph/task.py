@@ -34,6 +34,10 @@ class Task(Part):
     def activate(self, logits: Tensor) -> Tensor:
         raise NotImplementedError
 
+    def logits_of(self, probabilities: Tensor) -> Tensor:
+        """The inverse of `activate`."""
+        raise NotImplementedError
+
     def log_likelihoods(self, logits: Tensor, targets: Tensor) -> Tensor:
         """The log-probability given to each right answer."""
         raise NotImplementedError
@@ -95,6 +99,9 @@ class SingleLabel(Task, kind="task/single_label"):
     def activate(self, logits: Tensor) -> Tensor:
         return logits.softmax(1)
 
+    def logits_of(self, probabilities: Tensor) -> Tensor:
+        return probabilities.log()
+
     def log_likelihoods(self, logits: Tensor, targets: Tensor) -> Tensor:
         return -F.cross_entropy(logits, targets, reduction="none")
 
@@ -140,6 +147,9 @@ class MultiLabel(Task, kind="task/multi_label"):
 
     def activate(self, logits: Tensor) -> Tensor:
         return logits.sigmoid()
+
+    def logits_of(self, probabilities: Tensor) -> Tensor:
+        return probabilities.logit()
 
     def log_likelihoods(self, logits: Tensor, targets: Tensor) -> Tensor:
         return F.logsigmoid(torch.where(targets, logits, -logits))

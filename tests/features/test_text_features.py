@@ -84,7 +84,13 @@ def test_an_encoder_travels_inside_the_saved_model(tmp_path):
     from sentence_transformers import SentenceTransformer
 
     corpus = toy_corpus(60)
-    evaluation = fitted(corpus, "model=stgcn", "features=encoder", f"features.name={tiny_encoder()}")
+    evaluation = fitted(
+        corpus,
+        "model=stgcn",
+        "features=encoder",
+        f"features.name={tiny_encoder()}",
+        "trainer.precision=32-true",
+    )
     encoder = evaluation.pipeline.features
     expected = SentenceTransformer(tiny_encoder()).encode(corpus.texts, normalize_embeddings=True)
     np.testing.assert_allclose(

@@ -1,13 +1,12 @@
 """A Hugging Face model's files, kept inside the part that uses them so that a saved model is whole."""
 
-import dataclasses
 import json
 import os
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -26,9 +25,6 @@ class Pretrained(Part):
     def settings(self) -> dict[str, Any]:
         """A saved model records a folder's name, and not where it was."""
         return super().settings() | {"name": Path(self.name).name if Path(self.name).is_dir() else self.name}
-
-    def unfitted(self) -> Self:
-        return dataclasses.replace(self)
 
     def local_content(self) -> list[str]:
         return [file_fingerprint(path) for path in _data_files(Path(self.name))]

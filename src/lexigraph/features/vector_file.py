@@ -1,9 +1,8 @@
 """Word vectors from the user's file."""
 
-import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -50,9 +49,6 @@ class VectorFile(WordVectors, kind="features/vectors"):
     def settings(self) -> dict[str, Any]:
         """A saved model records the file's name, and not where it was."""
         return super().settings() | {"path": Path(self.path).name}
-
-    def unfitted(self) -> Self:
-        return dataclasses.replace(self)
 
     def reads(self, documents: Documents) -> None:
         return None  # the table is cached instead, by the file's content alone

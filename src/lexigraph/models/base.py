@@ -50,6 +50,10 @@ class Network(Part, nn.Module):
         """At least how many numbers a step on this many rows holds, for the check of memory."""
         return 0 if self.head else 2 * rows * sizes.classes
 
+    def linear(self) -> list[Tensor]:
+        """W and b, if the logits are the features times W, plus b."""
+        return []
+
     def prepare(self, inputs: Inputs, train: np.ndarray) -> None:
         """Sets any weights or buffers that start from the data."""
 

@@ -30,6 +30,9 @@ class FeedForward(Network, kind="model/feed_forward"):
         self.middle = nn.ModuleList(later[:-1])
         self.head = later[-1] if later else None
 
+    def linear(self) -> list[Tensor]:
+        return [] if self.layers else [self.weight, self.bias]
+
     def batcher(self, inputs: Inputs) -> Batcher:
         return lambda rows: constant(inputs.features[rows], self.device)
 

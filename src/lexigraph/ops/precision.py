@@ -11,6 +11,11 @@ def fast_bfloat16(device: torch.device) -> bool:
     return device.type == "cpu" and native and torch.ops.mkldnn._is_mkldnn_bf16_supported()
 
 
+def mixed(precision: str | int, device: torch.device) -> bool:
+    """Whether this `trainer.precision` means bfloat16 on this device."""
+    return fast_bfloat16(device) if precision == "auto" else precision == "bf16-mixed"
+
+
 def working_dtype(tensor: torch.Tensor) -> torch.dtype:
     """Autocast's type where it is on, else the tensor's own."""
     device = tensor.device.type

@@ -1,1 +1,1 @@
-"""Training with Lightning. Prediction never imports this package."""
+"""Training: with Lightning, or in the dual."""

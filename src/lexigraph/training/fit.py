@@ -17,7 +17,7 @@ from lexigraph.storage.archive import fingerprint
 from lexigraph.training.callbacks import Checkpointer, Supervisor
 from lexigraph.training.datamodule import RowsDataModule
 from lexigraph.training.module import NetworkModule
-from lexigraph.training.trainer import device_for, make_trainer, quiet_lightning
+from lexigraph.training.trainer import make_trainer, quiet_lightning
 
 
 def fit_network(
@@ -28,10 +28,9 @@ def fit_network(
     supervision: Supervision,
     runtime: Runtime,
 ) -> int:
-    """Trains in place, leaves the network on the device, and returns the epoch whose weights it has."""
-    device = device_for(runtime.trainer)
+    """Trains in place, and returns the epoch whose weights it has."""
+    device = network.device
     _check_memory(network, optimizer, len(supervision.train), device)
-    network.to(device).train()
     network.prepare(inputs, supervision.train)
     options = runtime.trainer | {"max_epochs": optimizer.max_epochs}
     if options.get("precision", "auto") == "auto":
@@ -62,7 +61,6 @@ def fit_network(
         except SystemExit:  # Lightning's answer to Ctrl-C
             raise KeyboardInterrupt from None
     network.zero_grad()
-    network.to(device).eval()
     return supervisor.kept_epoch
 
 

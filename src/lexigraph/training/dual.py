@@ -1,0 +1,106 @@
+"""A linear model on sparse features, solved in the dual (Shalev-Shwartz 2016, SDCA without Duality).
+
+The minimum of Σ loss(x W + b) + ‖W‖² / 2C has W = C Xᵀ A, where a row of A is minus its loss's gradient.
+A step moves one batch's rows of A towards that, and so touches only the weights of the batch's words.
+With many classes, L-BFGS needs ten times as many passes, and reads every weight dozens of times in each.
+"""
+
+import time
+
+import numpy as np
+import torch
+from scipy.sparse import csr_array
+from torch import Tensor
+
+from lexigraph.console import progress
+from lexigraph.losses import Loss
+from lexigraph.models.base import Network
+from lexigraph.ops.dual import DualBatch, dealt, shared_step
+from lexigraph.ops.head import head_loss
+from lexigraph.optimizers import Dual, Optimizer
+from lexigraph.runtime import Runtime, Supervision
+from lexigraph.stages import Inputs
+
+# The bias is the weight of a feature of this size in every row. A larger one would tie the rows together.
+BIAS_FEATURE = 0.3
+
+
+def solvable(network: Network, loss: Loss, optimizer: Optimizer, inputs: Inputs) -> bool:
+    return (
+        isinstance(optimizer, Dual)
+        and optimizer.suits(network.sizes.classes)
+        and loss.curvature > 0
+        and bool(network.linear())
+        and isinstance(inputs.features, csr_array)
+    )
+
+
+@torch.no_grad()
+def fit_dual(
+    network: Network, loss: Loss, optimizer: Dual, inputs: Inputs, supervision: Supervision, runtime: Runtime
+) -> int:
+    """Trains in place, and returns the number of epochs. Each has up to `optimizer.iterations` passes."""
+    rows, val = len(supervision.train), supervision.val
+    c = 1 / (optimizer.strength(rows) * rows)
+    solver = _Solver(network, loss, c, inputs.features, supervision, np.random.default_rng(runtime.seed))
+    for epoch in range(1, optimizer.max_epochs + 1):
+        started = time.perf_counter()
+        for _ in progress(range(optimizer.iterations), "Training", unit=" passes"):
+            objective, residual = solver.take_pass()
+            if solved := residual <= optimizer.residual:
+                break
+        means = {"train/loss": objective / rows} | ({"val/loss": solver.mean_loss(val)} if len(val) else {})
+        runtime.on_epoch({"epoch": epoch, "seconds": time.perf_counter() - started, **means})
+        if solved:
+            break
+    return epoch
+
+
+class _Solver:
+    def __init__(
+        self,
+        network: Network,
+        loss: Loss,
+        c: float,
+        features: csr_array,
+        supervision: Supervision,
+        random: np.random.Generator,
+    ) -> None:
+        task, train = supervision.task, supervision.train
+        self.weights, self.bias = network.linear()
+        self.loss, self.c, self.features, self.random = loss.on(task), c, features, random
+        self.targets = torch.from_numpy(supervision.targets).to(network.device)
+        self.batches, counts = [], torch.zeros_like(self.bias)
+        for rows in dealt(train, random):
+            batch, targets = DualBatch(features[rows], network.device), self.targets[rows]
+            curvature = (batch.gram() + BIAS_FEATURE**2).abs() * (c * loss.curvature)
+            curvature.diagonal().add_(1)
+            self.batches.append((batch, curvature, targets, counts.new_zeros(len(rows), len(counts))))
+            counts += task.indicators(targets).sum(0)
+        self.bias.copy_(loss.best_constant(task, (counts + 0.1) / (len(train) + 0.2)))
+
+    def take_pass(self) -> tuple[float, float]:
+        """The objective on the way, and how far A was from minus the gradients, as a share of its size."""
+        sums = self.bias.new_zeros(3)
+        for number in self.random.permutation(len(self.batches)).tolist():
+            batch, curvature, targets, duals = self.batches[number]
+            value, gradient = self.loss(self._logits(batch), targets, True)
+            excess = duals + gradient
+            moves = shared_step(excess, excess.abs(), curvature)
+            duals -= moves
+            batch.add_to(self.weights, moves.mul_(-self.c))
+            self.bias.add_(moves.sum(0), alpha=BIAS_FEATURE**2)
+            sums += torch.stack([value, _squares(excess), _squares(duals)])
+        objective = sums[0] + _squares(self.weights) / (2 * self.c)
+        return objective.item(), (sums[1] / sums[2]).sqrt().item()
+
+    def mean_loss(self, rows: np.ndarray) -> float:
+        logits = self._logits(DualBatch(self.features[rows], self.bias.device))
+        return head_loss(logits, None, self.targets[rows], self.loss).item()
+
+    def _logits(self, batch: DualBatch) -> Tensor:
+        return batch.scores(self.weights).add_(self.bias)
+
+
+def _squares(tensor: Tensor) -> Tensor:
+    return tensor.view(-1) @ tensor.view(-1)
