@@ -23,10 +23,11 @@ class Predictions:
     predicted: np.ndarray
     confidence: np.ndarray
     log_loss: np.ndarray
+    log_ratio: np.ndarray  # how much likelier the prediction is than the label
 
     @classmethod
     def blank(cls, rows: int) -> "Predictions":
-        return cls(np.full(rows, "", object), np.zeros(rows, np.float32), np.zeros(rows, np.float32))
+        return cls(np.full(rows, "", object), *np.zeros((3, rows), np.float32))
 
 
 @dataclass
@@ -102,9 +103,8 @@ class Evaluation:
     def suspects(self, predictions: Predictions) -> dict[str, Any]:
         """The columns of suspect_labels.csv: labelled rows, by how much likelier the prediction is."""
         rows = self.split.rows("train", "val", *["test"] * self.score_test)
-        losses = predictions.log_loss[rows]
-        log_ratios = losses + np.log(predictions.confidence[rows])
-        rows = rows[np.lexsort((-losses, -log_ratios.round(4)))]  # rows that agree tie at 0
+        # Rows that agree tie at a ratio of 0.
+        rows = rows[np.lexsort((-predictions.log_loss[rows], -predictions.log_ratio[rows]))]
         table = self.table(predictions)
         return {name: table[name][rows] for name in ("id", "label", "predicted", "confidence")}
 
@@ -114,6 +114,8 @@ class Evaluation:
             decisions = task.decide(probabilities)
             predictions.predicted[block] = decisions["predicted"]
             predictions.confidence[block] = decisions["confidence"]
-            predictions.log_loss[block] = task.log_losses(
-                probabilities, task.encode(self.labels[block].tolist())
+            given, predicted = (
+                task.log_losses(probabilities, task.encode(labels))
+                for labels in (self.labels[block].tolist(), decisions["predicted"])
             )
+            predictions.log_loss[block], predictions.log_ratio[block] = given, given - predicted

@@ -130,8 +130,11 @@ class Pipeline(Part, kind="pipeline/standard"):
         return Answer(self._calibrated(_joined(self.learner.new_logits(inputs)), unlinked), unlinked)
 
     def _calibrated(self, logits: torch.Tensor, unlinked: np.ndarray) -> np.ndarray:
-        temperatures = np.where(unlinked, self.unlinked_calibration.temperature, self.calibration.temperature)
-        return self.task.activate(logits / torch.from_numpy(temperatures).to(logits)[:, None]).cpu().numpy()
+        if unlinked.all():
+            return self.unlinked_calibration.probabilities(self.task, logits)
+        probabilities = self.calibration.probabilities(self.task, logits)
+        probabilities[unlinked] = self.unlinked_calibration.probabilities(self.task, logits[unlinked])
+        return probabilities
 
     def _documents(self, corpus: Corpus) -> Documents:
         return Documents(corpus, self.text.transform(corpus.texts), len(self.task.classes))

@@ -1,5 +1,6 @@
 """Tasks own all that differs between one label a row and several: targets, activation, decisions, metrics."""
 
+import dataclasses
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, ClassVar
@@ -7,12 +8,14 @@ from typing import Any, ClassVar
 import numpy as np
 import torch
 import torch.nn.functional as F
+from scipy.special import expit, logit
 from torch import Tensor
 
 from lexigraph.corpus import classes_of, numbered, positions, split_labels
 from lexigraph.errors import UserError
 from lexigraph.ops.head import BlockLoss, by_autograd, softmax_cross_entropy
 from lexigraph.parts import Part, fitted
+from lexigraph.platt import Platt
 
 Decisions = dict[str, Any]  # columns: predicted, confidence, predicted_2, confidence_2...
 
@@ -135,6 +138,7 @@ class MultiLabel(Task, kind="task/multi_label"):
     separator: str
 
     threshold: float = fitted()
+    whole_set: Platt = dataclasses.field(init=False, default_factory=Platt)  # labels are not independent
 
     exclusive: ClassVar[bool] = False
 
@@ -168,7 +172,7 @@ class MultiLabel(Task, kind="task/multi_label"):
         return -np.log(np.maximum(right, LEAST_PROBABILITY)).sum(1)
 
     def tune(self, probabilities: np.ndarray, targets: np.ndarray) -> None:
-        """The threshold with the best micro F1."""
+        """The threshold with the best micro F1, and how often the sets that it picks are right."""
 
         def micro_f1(threshold: float) -> float:
             chosen = self._chosen(probabilities, threshold)
@@ -178,6 +182,8 @@ class MultiLabel(Task, kind="task/multi_label"):
         self.threshold = max(
             sorted((step / 100 for step in range(1, 100)), key=lambda t: abs(t - 0.5)), key=micro_f1
         )
+        chosen = self._chosen(probabilities, self.threshold)
+        self.whole_set = Platt.fit(self._log_odds(probabilities, chosen), (chosen == targets).all(1))
 
     def decide(self, probabilities: np.ndarray, top: int = 1) -> Decisions:
         """The confidence is that of the whole set. Later ranks are single classes."""
@@ -185,8 +191,12 @@ class MultiLabel(Task, kind="task/multi_label"):
         names = np.array(self.classes, object)
         return self._ranked(probabilities, top) | {
             "predicted": [self.separator.join(names[row]) for row in chosen],
-            "confidence": np.exp(-self.log_losses(probabilities, chosen)),
+            "confidence": expit(self.whole_set(self._log_odds(probabilities, chosen))),
         }
+
+    def _log_odds(self, probabilities: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+        """That every class is rightly chosen or left, if they were independent."""
+        return logit(np.exp(-self.log_losses(probabilities, chosen)))
 
     @staticmethod
     def _chosen(probabilities: np.ndarray, threshold: float) -> np.ndarray:

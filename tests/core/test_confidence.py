@@ -9,8 +9,9 @@ from lexigraph.corpus import Corpus, Relation
 from lexigraph.coverage import threshold_for
 from lexigraph.explain import explanations
 from lexigraph.pipeline import Answer
+from lexigraph.platt import Platt
 from lexigraph.review import Review
-from lexigraph.task import SingleLabel
+from lexigraph.task import MultiLabel, SingleLabel
 from toys import fitted, toy_corpus
 
 
@@ -78,3 +79,33 @@ def test_an_explanation_names_neighbours_with_their_labels():
 
 def test_an_explanation_names_the_hybrids_topics():
     assert "(+" in explained("hybrid", "hammer drill saw clamp")["topics"]
+
+
+def test_the_top_class_is_corrected_and_the_others_share_the_rest():
+    task, empty = SingleLabel(classes=list("abc")), np.empty(0)
+    calibration = Calibration(temperature=1, confidences=empty, right=empty, top=Platt(slope=0.5))
+    # Odds of 9 become 3.
+    corrected = calibration.probabilities(task, torch.tensor([[0.08, 0.9, 0.02]]).log())
+    assert corrected[0] == pytest.approx([0.2, 0.75, 0.05])
+    calibration.top = Platt(shift=-9)
+    logits = 30 * torch.randn(500, 3, generator=torch.Generator().manual_seed(0))
+    corrected = calibration.probabilities(task, logits)
+    assert corrected.argmax(1).tolist() == logits.argmax(1).tolist()
+    assert corrected.sum(1) == pytest.approx(1, abs=1e-5)
+
+
+def test_platt_scaling_finds_a_known_line():
+    random = np.random.default_rng(0)
+    stated = random.normal(0, 3, 20_000)
+    platt = Platt.fit(stated, random.random(20_000) < 1 / (1 + np.exp(-0.4 * stated - 0.7)))
+    assert (platt.slope, platt.shift) == pytest.approx((0.4, 0.7), abs=0.04)
+
+
+def test_labels_that_always_come_together_are_not_doubted_twice():
+    torch.manual_seed(0)
+    logit = 2 * torch.randn(5000, 1)
+    always, together = torch.ones(5000, 1), torch.rand(5000, 1) < logit.sigmoid()
+    logits = torch.cat([20 * always, logit, logit], 1)
+    targets = torch.cat([always.bool(), together, together], 1)
+    calibration = Calibration.fit(MultiLabel(classes=list("abc"), separator="|"), logits, targets, True)
+    assert calibration.confidences.mean() == pytest.approx(calibration.right.mean(), abs=0.01)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from lexigraph.errors import UserError
+from lexigraph.platt import Platt
 from lexigraph.task import task_for
 
 
@@ -22,6 +23,7 @@ def test_the_threshold_is_tuned_and_a_row_always_gets_a_label():
     task = task_for(["a|b|c"], "|")
     task.tune(np.array([[0.9, 0.305, 0.1], [0.1, 0.2, 0.8]], np.float32), task.encode(["a|b", "c"]))
     assert task.threshold == 0.3
+    task.whole_set = Platt()
     decisions = task.decide(np.array([[0.5, 0.4, 0.1], [0.1, 0.2, 0.05]], np.float32), top=2)
     assert decisions["predicted"] == ["a|b", "b"]
     assert decisions["confidence"][0] == pytest.approx(0.5 * 0.4 * 0.9)
