@@ -2,7 +2,7 @@
 
 import dataclasses
 import gc
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from lexigraph.losses import Loss
-from lexigraph.models.base import Network, Sizes
+from lexigraph.models.base import Memory, Network, Sizes
 from lexigraph.ops.devices import reseed
 from lexigraph.ops.head import logit_blocks
 from lexigraph.optimizers import Optimizer
@@ -70,7 +70,7 @@ class NetworkLearner(Learner, kind="learner/network"):
     optimizer: Optimizer
 
     epochs: int = fitted()
-    memory: dict[str, np.ndarray] = fitted()
+    memory: Memory = fitted()  # on the network's device
 
     def fit(self, inputs: Inputs, supervision: Supervision, runtime: Runtime) -> None:
         sizes = Sizes(
@@ -93,7 +93,7 @@ class NetworkLearner(Learner, kind="learner/network"):
             self.epochs = fit(self.network, self.loss, optimizer, inputs, supervision, runtime)
         self.network.to(device).eval()  # Lightning moves it to the CPU
         with torch.no_grad():
-            self.memory = {name: rows.cpu().numpy() for name, rows in self.network.remember(inputs).items()}
+            self.memory = self.network.remember(inputs)
 
     def device_for(self, runtime: Runtime) -> torch.device:
         return device_for(runtime.trainer)
@@ -108,9 +108,16 @@ class NetworkLearner(Learner, kind="learner/network"):
 
     @torch.no_grad()
     def new_logits(self, inputs: Inputs) -> Iterator[Tensor]:
-        memory = {name: torch.from_numpy(rows).to(self.network.device) for name, rows in self.memory.items()}
-        for hidden in self.network.new_hidden_rows(inputs, memory):
+        for hidden in self.network.new_hidden_rows(inputs, self.memory):
             yield from logit_blocks(hidden, self.network.head)
+
+    def state(self) -> dict[str, Any]:
+        memory = {name: rows.cpu().numpy() for name, rows in self.memory.items()}
+        return super().state() | {"memory": memory}
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        super().restore(state)
+        self.memory = {name: torch.from_numpy(rows) for name, rows in state["memory"].items()}
 
 
 def _with_lightning(*arguments: Any) -> int:

@@ -127,7 +127,10 @@ class Pipeline(Part, kind="pipeline/standard"):
 
     def answer(self, inputs: Inputs) -> Answer:
         unlinked = self.learner.unlinked_rows(inputs)
-        return Answer(self._calibrated(_joined(self.learner.new_logits(inputs)), unlinked), unlinked)
+        probabilities = np.empty((len(inputs), len(self.task.classes)), np.float32)
+        for block, logits in with_rows(self.learner.new_logits(inputs), np.arange(len(inputs))):
+            probabilities[block] = self._calibrated(logits, unlinked[block])
+        return Answer(probabilities, unlinked)
 
     def _calibrated(self, logits: torch.Tensor, unlinked: np.ndarray) -> np.ndarray:
         if unlinked.all():

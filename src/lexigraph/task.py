@@ -82,12 +82,16 @@ class Task(Part):
         return {"accuracy": float(accuracy_score(*pair)), **f1}
 
     def _ranked(self, probabilities: np.ndarray, top: int) -> Decisions:
-        confidences, places = torch.from_numpy(probabilities).topk(min(top, len(self.classes)))
+        if top == 1:  # several times quicker
+            places = probabilities.argmax(1)[:, None]
+        else:
+            places = torch.from_numpy(probabilities).topk(min(top, len(self.classes))).indices.numpy()
+        confidences = np.take_along_axis(probabilities, places, 1)
         columns: Decisions = {}
         for rank in range(places.shape[1]):
             suffix = f"_{rank + 1}" if rank else ""
             columns[f"predicted{suffix}"] = [self.classes[place] for place in places[:, rank].tolist()]
-            columns[f"confidence{suffix}"] = confidences[:, rank].numpy()
+            columns[f"confidence{suffix}"] = confidences[:, rank]
         return columns
 
 

@@ -56,3 +56,8 @@ def test_the_papers_filter_drops_stop_words_and_rare_words_from_new_texts_too():
 def test_the_published_vocabularies(dataset, size, data_dir):
     settings = settings_of(f"dataset={dataset}", f"data_dir={data_dir}")
     assert len(wiring.pipeline(settings).text.fit(wiring.dataset(settings).read().texts).words) == size
+
+
+def test_ascii_text_is_split_as_any_other():
+    text = " a".join(map(chr, range(128)))
+    assert UnicodeWords().split(text) == UnicodeWords().split(f"{text} é")[:-1]

@@ -3,13 +3,15 @@
 import math
 import os
 from collections.abc import Sequence
-from itertools import count, islice
+from itertools import chain, count, islice
 from typing import Literal
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from lexigraph.console import progress
 from lexigraph.features.base import WordVectors
+from lexigraph.ops.rows import row_shares
 from lexigraph.parts import Count, Positive, Seed, Share, fitted
 from lexigraph.stages import Documents
 from lexigraph.storage.cache import Cache
@@ -82,7 +84,8 @@ class FastText(WordVectors, kind="features/fasttext"):
             from gensim.models.fasttext import ft_ngram_hashes
 
             sizes = self.shortest_ngram, self.longest_ngram, len(self.ngram_vectors)
-            for row in unseen.tolist():
-                buckets = ft_ngram_hashes(words[row], *sizes)
-                vectors[row] = self.ngram_vectors[buckets].sum(0) / max(len(buckets), 1)
+            buckets = [ft_ngram_hashes(words[row], *sizes) for row in unseen.tolist()]
+            flat, starts = np.fromiter(chain(*buckets), int), np.cumsum([0, *map(len, buckets)])
+            counts = csr_array((np.ones(len(flat), np.float32), flat, starts), (len(unseen), sizes[2]))
+            vectors[unseen] = row_shares(counts) @ self.ngram_vectors
         return vectors

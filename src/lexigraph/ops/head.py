@@ -15,7 +15,7 @@ from lexigraph.ops.precision import working_dtype
 # (logits, targets, whether the gradient is wanted) -> (summed loss, its gradient with respect to the logits)
 BlockLoss = Callable[[Tensor, Tensor, bool], tuple[Tensor, Tensor | None]]
 
-CPU_BLOCK, GPU_BLOCK = 2**21, 2**28  # logits
+CPU_BLOCK, GPU_BLOCK = 2**20, 2**28  # logits
 
 
 def _blocks(hidden: Tensor, weight: Tensor | None, logits: int) -> Iterator[slice]:
@@ -38,10 +38,11 @@ def head_loss(hidden: Tensor, head: nn.Linear | None, targets: Tensor, loss: Blo
 
 def softmax_cross_entropy(logits: Tensor, targets: Tensor, wanted: bool) -> tuple[Tensor, Tensor | None]:
     """The gradient, softmax minus one-hot, is written over the probabilities."""
-    probabilities, places = logits.softmax(1), targets[:, None]
-    right = probabilities.gather(1, places)
+    probabilities, places = logits.softmax(1), (torch.arange(len(logits), device=logits.device), targets)
+    right = probabilities[places]
     value = -right.float().clamp_min(1e-37).log().sum()
-    return value, probabilities.scatter_(1, places, right - 1) if wanted else None
+    # `scatter_` would copy a whole bfloat16 block to float32 and back.
+    return value, probabilities.index_put_(places, right - 1) if wanted else None
 
 
 def by_autograd(summed_loss: Callable[[Tensor, Tensor], Tensor]) -> BlockLoss:
@@ -87,7 +88,7 @@ class _HeadLoss(torch.autograd.Function):
                 d_hidden[rows] = d_logits
                 continue
             torch.mm(d_logits, weight, out=d_hidden[rows])
-            d_weight += d_logits.T @ block
+            d_weight += (block.T @ d_logits).T
             if d_bias is not None:
                 d_bias += d_logits.sum(0)
         return torch.stack(values).sum() / len(hidden)
