@@ -3,6 +3,9 @@
 import json
 import shutil
 from collections.abc import Callable
+from functools import partial
+from itertools import product
+from pathlib import Path
 
 from benchmarks.harness import HOME_KITCHEN, Bench, Result, row
 
@@ -119,7 +122,7 @@ def textgcn(bench: Bench) -> None:
 
 @case
 def sgc(bench: Bench) -> None:
-    for dataset in ("r8", "ohsumed"):
+    for dataset in ("r8", "ohsumed", "20ng"):
         data = ["model=sgc", f"dataset={dataset}", COLD]
         row(f"SGC, raw text to metrics, {dataset}", bench.ours(*data), PEERS["pyg"], bench.peer("sgc", *data))
 
@@ -136,7 +139,7 @@ def memory_20ng(bench: Bench) -> None:
 
 @case
 def hybrid(bench: Bench) -> None:
-    for dataset in ("r8", "ohsumed"):
+    for dataset in ("r8", "ohsumed", "20ng"):
         data = ["model=hybrid", f"dataset={dataset}", COLD]
         row(
             f"Hybrid, raw text to metrics, {dataset}",
@@ -148,14 +151,11 @@ def hybrid(bench: Bench) -> None:
 
 @case
 def linear(bench: Bench) -> None:
-    for model in ("tfidf_lr", "linear_svm"):
-        data = [f"model={model}", "dataset.rows=60000", "dataset.classes=1000", COLD]
-        row(
-            f"{model}, 60,000 rows, 1,000 classes",
-            bench.ours(*data),
-            "scikit-learn",
-            bench.peer("linear", model, *data),
-        )
+    datasets = {"60,000 rows, 1,000 classes": ["dataset.rows=60000", "dataset.classes=1000"]}
+    datasets |= {"Beauty": data for data in _beauty(bench)}
+    for model, name in product(("tfidf_lr", "linear_svm"), datasets):
+        data = [f"model={model}", *datasets[name], COLD]
+        row(f"{model}, {name}", bench.ours(*data), "scikit-learn", bench.peer("linear", model, *data))
 
 
 @case
@@ -175,19 +175,25 @@ def neural(bench: Bench) -> None:
         )
 
 
+def _fasttext_predicts(bench: Bench) -> Result:
+    """It also leaves titles.txt."""
+    if not (bench.work / "fasttext.bin").exists():
+        bench.peer("fasttext_predict", "train", str(bench.work), *HOME_KITCHEN)
+    return bench.process("-m", "benchmarks.peers.fasttext_predict", "predict", bench.work)
+
+
+def _predicts(bench: Bench, run: Path, name: str) -> Result:
+    return bench.lexigraph("predict", run, bench.work / name, "--output", bench.work / "predicted.csv")
+
+
 @case
 def predict(bench: Bench) -> None:
-    work = bench.work
-    bench.peer("fasttext_predict", "train", str(work), *HOME_KITCHEN)
-    theirs = bench.process("-m", "benchmarks.peers.fasttext_predict", "predict", work)
+    work, theirs = bench.work, _fasttext_predicts(bench)
     run = bench.ours("model=stgcn", *HOME_KITCHEN, "trainer.max_epochs=3").folder
     titles = (work / "titles.txt").read_text()
     (work / "one.txt").write_text("Unheardofword " + titles.partition("\n")[0])
     (work / "many.txt").write_text(titles * 10)
-
-    def timed(name: str) -> Result:
-        return bench.lexigraph("predict", run, work / name, "--output", work / "predicted.csv")
-
+    timed = partial(_predicts, bench, run)
     row("predict, 279,788 titles, file to file", timed("titles.txt"), "fastText", theirs)
     row("predict, ten times as many", timed("many.txt"))
     row("predict, a first answer", timed("one.txt"))
@@ -255,4 +261,12 @@ def every_model(bench: Bench) -> None:
 def auto(bench: Bench) -> None:
     for data in _beauty(bench):
         row("auto, Beauty, cold", bench.ours("model=auto", *data, COLD))
-    row("auto, Home & Kitchen's size, cold", bench.ours("model=auto", *HOME_KITCHEN, COLD))
+    large = bench.ours("model=auto", *HOME_KITCHEN, COLD)
+    row("auto, Home & Kitchen's size, cold", large)
+    theirs = _fasttext_predicts(bench)
+    row(
+        "predict with that model, 279,788 titles",
+        _predicts(bench, large.folder, "titles.txt"),
+        "fastText",
+        theirs,
+    )

@@ -4,3 +4,4 @@ defaults:
 gives: dense
 passes: 3
 chunk_size: 1000
+steps: 10

@@ -11,7 +11,6 @@ from lexigraph.config.settings import Settings, flattened
 from lexigraph.console import log
 from lexigraph.datasets.base import Dataset
 from lexigraph.evaluation import Evaluation, Predictions
-from lexigraph.features.lda import Lda
 from lexigraph.reporting import facts, memory, run_folder, summary
 from lexigraph.reporting.run_folder import Record
 from lexigraph.reporting.store import store_uri
@@ -156,10 +155,10 @@ class Experiment:
         for name, rows in {run_folder.HISTORY: self.history, run_folder.NOISE: levels}.items():
             if rows:
                 run_folder.write_rows(self.folder / name, rows)
-        if isinstance(self.pipeline.features, Lda):
+        if self.pipeline.features and self.pipeline.features.top_words:
             from lexigraph.reporting.topics import write_topics  # imports Matplotlib
 
-            write_topics(self.folder, self.pipeline.features, evaluation)
+            write_topics(self.folder, self.pipeline.features.top_words, evaluation)
         write_table(self.folder / run_folder.PREDICTIONS, evaluation.table(predictions))
         if self.pipeline.learner.out_of_fold:
             write_table(self.folder / run_folder.SUSPECTS, evaluation.suspects(predictions))

@@ -10,7 +10,6 @@ import numpy as np
 from scipy.special import logit
 
 from lexigraph.corpus import Corpus, Relation
-from lexigraph.features.lda import Lda
 from lexigraph.pipeline import Pipeline
 from lexigraph.text.unicode import pieces, without_pieces
 
@@ -71,12 +70,12 @@ class _Row:
         return sorted(effects, key=lambda effect: -effect[1])
 
     def topics(self) -> Effects:
-        lda = self.pipeline.features
-        if not isinstance(lda, Lda):
+        features = self.pipeline.features
+        if not (features and features.top_words):
             return []
-        inputs = self.pipeline.new_inputs(self._copies(len(lda.prior)))
+        inputs = self.pipeline.new_inputs(self._copies(len(features.top_words)))
         np.fill_diagonal(inputs.features, 0)
-        names = [" ".join(words[:4]) for words in lda.top_words]
+        names = [" ".join(words[:4]) for words in features.top_words]
         return self._effects(names, self.pipeline.answer(inputs).probabilities)
 
     def _copies(self, count: int) -> Corpus:

@@ -77,8 +77,8 @@ def _run(config: DictConfig, context: Any, folder: Path, record: Record) -> dict
     dataset = wiring.dataset(settings)
     files = dataset.files()
     run_folder.keep_clear_of(files, folder)
-    content = [file_fingerprint(path) for path in files]
-    record.key = _key(record.config, content)
+    content = list(map(file_fingerprint, files))
+    record.key = job_key(record.config, content)
 
     sweep = Path(context.sweep.dir) if context.mode == RunMode.MULTIRUN else None
     if sweep:
@@ -102,7 +102,7 @@ def _record_failure(folder: Path, record: Record, status: str, cause: str) -> No
             record.write_unless_whole(folder, status)
 
 
-def _key(config: dict[str, Any], content: list[str]) -> str:
+def job_key(config: dict[str, Any], content: list[str]) -> str:
     """Equal for two jobs only if their settings, their data and the code are."""
     flat = flattened(config)
     settings = {key: value for key, value in flat.items() if not is_place(key)}
@@ -113,11 +113,11 @@ def _key(config: dict[str, Any], content: list[str]) -> str:
         if key.endswith((".path", ".name")) and value
     ]
     files = [file for path in named for file in (path, *sorted(path.rglob("*"))) if file.is_file()]
-    return fingerprint([repr(settings), content, list(map(file_fingerprint, files)), code_version()])
+    return fingerprint([repr(settings), content, list(map(file_fingerprint, files)), _code_version()])
 
 
 @cache
-def code_version() -> str:
+def _code_version() -> str:
     return fingerprint([file_fingerprint(path) for path in sorted(Path(__file__).parent.rglob("*.py"))])
 
 

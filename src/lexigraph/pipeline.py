@@ -16,6 +16,7 @@ from lexigraph.features.base import Features
 from lexigraph.graphs.base import Graph
 from lexigraph.learner import Learner, with_rows
 from lexigraph.noise.base import Noise
+from lexigraph.ops.blocks import in_blocks
 from lexigraph.parts import Part, fitted
 from lexigraph.runtime import Runtime, Supervision
 from lexigraph.stages import Documents, Inputs
@@ -115,9 +116,8 @@ class Pipeline(Part, kind="pipeline/standard"):
     def new_probabilities(self, corpus: Corpus, noise: Noise | None = None) -> Iterator[np.ndarray]:
         """Blocks of rows × classes, for new rows. Their links and interactions may point at fitted rows."""
         corpus = noise.on_corpus(corpus) if noise else corpus
-        for start in range(0, len(corpus), NEW_ROWS_PER_BLOCK):
-            block = corpus.take(np.arange(start, min(start + NEW_ROWS_PER_BLOCK, len(corpus))))
-            yield self.answer(self.new_inputs(block, noise)).probabilities
+        for rows in in_blocks(np.arange(len(corpus)), NEW_ROWS_PER_BLOCK):
+            yield self.answer(self.new_inputs(corpus.take(rows), noise)).probabilities
 
     def new_inputs(self, corpus: Corpus, noise: Noise | None = None) -> Inputs:
         documents = self._documents(corpus.without_labels())

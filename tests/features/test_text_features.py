@@ -25,10 +25,8 @@ def stage(*overrides):
 @pytest.fixture
 def trained_by_gensim(monkeypatch):
     """Collects the gensim models that a stage makes."""
-    made = []
-    for name in ("FastText", "LdaModel"):
-        make = getattr(gensim.models, name)
-        monkeypatch.setattr(gensim.models, name, lambda make=make, **kw: made.append(make(**kw)) or made[-1])
+    made, make = [], gensim.models.FastText
+    monkeypatch.setattr(gensim.models, "FastText", lambda **kw: made.append(make(**kw)) or made[-1])
     return made
 
 
@@ -55,14 +53,24 @@ def test_tfidf_equals_scikit_learns(sublinear):
     )
 
 
-def test_lda_infers_the_shares_that_gensim_does(trained_by_gensim):
+def test_lda_learns_and_infers_as_stock_gensim_does():
     features = stage("features=lda")
     ours = features.fit(DOCUMENTS, Cache())
     counts = DOCUMENTS.tokens.within(features.vocabulary).counts().toarray()
-    theirs = trained_by_gensim[0].inference(
-        [[(word, n) for word, n in enumerate(row) if n] for row in counts]
-    )[0]
+    bags = [[(word, n) for word, n in enumerate(row) if n] for row in counts]
+    stock = gensim.models.LdaModel(
+        [bags[row] for row in np.random.default_rng(0).permutation(len(bags))],
+        len(features.prior),
+        dict(enumerate(features.vocabulary.words)),
+        chunksize=-(-len(bags) // 8),
+        passes=10,
+        random_state=0,
+    )
+    stock_weights = stock.expElogbeta
+    stock.expElogbeta = features.word_weights.T
+    theirs = stock.inference(bags)[0]
     assert np.abs(ours - theirs / theirs.sum(1, keepdims=True)).mean() < 0.005
+    np.testing.assert_allclose(features.word_weights.T, stock_weights, atol=0.01)
 
 
 @pytest.mark.parametrize(

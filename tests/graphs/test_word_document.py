@@ -31,7 +31,7 @@ def slow_weights(texts, words, window, pairs):
 @pytest.mark.parametrize("seed", range(8))
 @pytest.mark.parametrize("pairs", ["positions", "windows"])
 def test_equals_a_slow_obvious_graph(seed, pairs, monkeypatch):
-    monkeypatch.setattr(word_document, "WINDOWS_PER_BLOCK", 7)
+    monkeypatch.setattr(word_document, "PAIRS_PER_BLOCK", 7)
     random = np.random.default_rng(seed)
     texts = ["", *(" ".join(random.choice(list("abcdefghijkl"), random.integers(12))) for _ in range(10)), ""]
     graph = WordDocument(

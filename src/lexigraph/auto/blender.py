@@ -125,7 +125,8 @@ class Blender(Part, kind="auto/blender"):
     def _forward(self, weights: dict[str, Tensor], pairs: Pairs, classes: int) -> Tensor:
         """Members × rows × classes. The pairs have a first axis of members, or of one for all."""
         x = ((pairs.descriptions - torch.from_numpy(self.mean)) / torch.from_numpy(self.spread)).flatten(1, 2)
-        hidden = F.silu(x.asinh() @ weights["inner"] + weights["inner_bias"])
+        squashed = (x.abs() + (x * x + 1).sqrt()).log().copysign(x)  # torch's own asinh is not vectorised
+        hidden = F.silu(squashed @ weights["inner"] + weights["inner_bias"])
         logits = x @ weights["linear"] + weights["bias"] + hidden @ weights["outer"]
         logits = logits.logaddexp(weights["others"]).view(len(logits), *pairs.classes.shape[1:])
         others = weights["others"].expand(-1, logits.shape[1], classes)

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 
 from lexigraph.auto.sources import Lesson, Source
-from lexigraph.auto.views import in_blocks
+from lexigraph.ops.blocks import in_blocks
 from lexigraph.parts import fitted
 
 
@@ -23,13 +23,13 @@ class Kernel(Source, kind="auto/kernel"):
         self.centre = view.mean(0, dtype=np.float64).astype(np.float32)
         self.landmarks = self._directions(view[chosen]).numpy()
         # The added identity keeps equal landmarks from making the system singular.
-        system = self.penalty * self._kernel(view[chosen]).double() + 1e-4 * torch.eye(len(chosen))
-        sums = torch.zeros(len(chosen), lesson.labels.shape[1], dtype=torch.float64)
+        system = self.penalty * self._kernel(view[chosen]).double().numpy() + 1e-4 * np.eye(len(chosen))
+        sums = np.zeros((lesson.labels.shape[1], len(chosen)))
         for rows in in_blocks(lesson.rows):
-            kernel = self._kernel(view[rows]).double()
-            system.addmm_(kernel.T, kernel)
-            sums += torch.from_numpy(lesson.labels[rows].T @ kernel.numpy()).T
-        self.weights = torch.linalg.solve(system, sums).float().numpy()
+            kernel = self._kernel(view[rows]).double().numpy()
+            system += kernel.T @ kernel  # NumPy works out only half of a symmetric product
+            sums += lesson.labels[rows].T @ kernel
+        self.weights = np.linalg.solve(system, sums.T).astype(np.float32)
 
     def scores(self, view: np.ndarray) -> np.ndarray:
         return (self._kernel(view) @ torch.from_numpy(self.weights)).numpy()

@@ -18,11 +18,12 @@ from lexigraph.auto.folds import NO_FOLD, deal_folds
 from lexigraph.auto.panel import Panel, sources_for
 from lexigraph.auto.sources import Lesson
 from lexigraph.auto.trust import Trial, looks_random
-from lexigraph.auto.views import Views, degrees, in_blocks, relations_of, rows_of, views_of
+from lexigraph.auto.views import Views, degrees, relations_of, rows_of, views_of
 from lexigraph.console import log, progress
 from lexigraph.corpus import PATH_SEPARATOR
 from lexigraph.features.ngrams import Ngrams
 from lexigraph.learner import Learner
+from lexigraph.ops.blocks import in_blocks
 from lexigraph.parts import Count, fitted
 from lexigraph.runtime import Runtime, Supervision
 from lexigraph.stages import Inputs

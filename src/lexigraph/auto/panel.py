@@ -12,8 +12,9 @@ from torch import Tensor
 
 from lexigraph.auto.kernel import Kernel
 from lexigraph.auto.sources import Lesson, NaiveBayes, Names, SelfTaughtSvm, Source, Svm, WeightedSvm
-from lexigraph.auto.views import Views, degrees, in_blocks
+from lexigraph.auto.views import Views, degrees
 from lexigraph.auto.votes import Spread, Votes, likeliest
+from lexigraph.ops.blocks import in_blocks
 from lexigraph.parts import Part
 
 SHARPNESS = 8  # turns an SVM's scores into logits, roughly

@@ -1,7 +1,5 @@
 """Views: the matrices that sources read, a row for each text. None of them depends on a label."""
 
-from collections.abc import Iterator
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -12,6 +10,7 @@ from lexigraph.features.ngrams import Ngrams
 from lexigraph.graphs.base import Adjacency
 from lexigraph.graphs.pruning import strongest
 from lexigraph.graphs.relations import Layers
+from lexigraph.ops.blocks import even_spans
 from lexigraph.ops.rows import row_shares, unit_rows
 from lexigraph.stages import Inputs
 
@@ -19,7 +18,6 @@ Views = dict[tuple[str | None, str], Any]  # by relation (None for the text itse
 
 NEIGHBOURS_WORDS = 64  # kept for each row
 NEIGHBOURS_WEIGHT = 0.7
-ROWS_PER_BLOCK = 2048
 LINKS_PER_BLOCK = 250_000
 
 
@@ -45,10 +43,6 @@ def views_of(
 
 def rows_of(views: Views, rows: np.ndarray) -> Views:
     return {key: view[rows] for key, view in views.items()}
-
-
-def in_blocks(rows: np.ndarray) -> list[np.ndarray]:
-    return [rows[start : start + ROWS_PER_BLOCK] for start in range(0, len(rows), ROWS_PER_BLOCK)]
 
 
 def degrees(views: Views) -> torch.Tensor:
@@ -78,18 +72,13 @@ def link_views(
     context: the row's words and pairs, beside its neighbours' mean words.
     """
     shares, likeness, around = row_shares(links), links.copy(), []
-    for start, end in _spans(links):
-        block = shares[start:end]
-        cosines = (words[start + block.tocoo().row] * stored_words[block.indices]).sum(1)
-        likeness.data[links.indptr[start] : links.indptr[end]] = (cosines + 0.03) ** 2
+    for rows in even_spans(np.diff(links.indptr), LINKS_PER_BLOCK):
+        block = shares[rows]
+        cosines = (words[rows.start + block.tocoo().row] * stored_words[block.indices]).sum(1)
+        likeness.data[links.indptr[rows.start] : links.indptr[rows.stop]] = (cosines + 0.03) ** 2
         around.append(unit_rows(strongest(block @ stored_words, NEIGHBOURS_WORDS)))
     context = hstack([pairs, NEIGHBOURS_WEIGHT * vstack(around, format="csr")], format="csr")
     return {"shares": shares, "likeness": likeness, "context": context}
-
-
-def _spans(links: csr_array) -> Iterator[tuple[int, int]]:
-    cuts = np.flatnonzero(np.diff(links.indptr[:-1] // LINKS_PER_BLOCK)) + 1
-    return pairwise([0, *cuts.tolist(), links.shape[0]])
 
 
 def _without_diagonal(matrix: csr_array) -> csr_array:

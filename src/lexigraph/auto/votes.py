@@ -5,7 +5,7 @@ import torch
 from scipy.sparse import csr_array, vstack
 
 from lexigraph.auto.sources import Lesson, Linear
-from lexigraph.auto.views import in_blocks
+from lexigraph.ops.blocks import in_blocks
 
 BELIEFS_PER_ROW = 8
 

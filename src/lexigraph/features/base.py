@@ -1,6 +1,7 @@
 """What every feature stage provides."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,11 @@ from lexigraph.storage.cache import Cache
 
 class Features(Stage):
     """Its output has a row for each document: a float32 array, a CSR matrix or sequences."""
+
+    @cached_property
+    def top_words(self) -> list[list[str]]:
+        """For each column, if the columns are topics that people can read."""
+        return []
 
     def learn(self, documents: Documents, cache: Cache) -> None:
         raise NotImplementedError

@@ -1,8 +1,6 @@
 """Topic shares from gensim's LDA, fitted on the texts alone."""
 
-from collections.abc import Callable, Iterator
 from functools import cached_property
-from itertools import pairwise
 from typing import Any, Literal
 
 import numpy as np
@@ -12,6 +10,7 @@ from scipy.special import digamma
 
 from lexigraph.console import log, progress
 from lexigraph.features.base import Features
+from lexigraph.ops.blocks import even_spans
 from lexigraph.parts import Count, Seed, Share, fitted
 from lexigraph.stages import Documents
 from lexigraph.storage.cache import Cache
@@ -33,6 +32,7 @@ class Lda(Features, kind="features/lda"):
     chunk_size: Count
     learn_prior: bool
     seed: Seed
+    steps: Count = INFERENCE_STEPS
 
     vocabulary: Vocabulary = fitted()
     word_weights: np.ndarray = fitted()  # words × topics: exp E[ln p(word | topic)]
@@ -55,18 +55,26 @@ class Lda(Features, kind="features/lda"):
 
         self.vocabulary = self._topical_words(documents.tokens)
         counts = documents.tokens.within(self.vocabulary).counts()
-        model = LdaModel(
+        # Shuffled, because online updates drift towards the last label of a sorted file.
+        rows = np.random.default_rng(self.seed).permutation(counts.shape[0]).tolist()
+        bar, steps = progress(None, "LDA", total=self.passes * len(rows), unit=" texts"), self.steps
+
+        class Model(LdaModel):
+            def inference(self, chunk: list[int], collect_sstats: bool = True) -> tuple[np.ndarray, ...]:
+                """For a chunk of rows at once, where gensim's loops over the texts."""
+                bar.update(len(chunk))
+                gamma, ratios, theta = _inferred(counts[chunk], self.expElogbeta.T, self.alpha, steps)
+                return gamma, (ratios.T @ theta).T * self.expElogbeta
+
+        model = Model(
             id2word=dict(enumerate(self.vocabulary.words)),
             num_topics=self._topic_count(documents),
             alpha="auto" if self.learn_prior else "symmetric",
             random_state=self.seed,
-            eval_every=None,  # perplexity is only logged, and costs a third of the time
+            eval_every=None,  # perplexity is only logged
         )
-        chunk_size = min(self.chunk_size, -(-counts.shape[0] // 8))
-        # Shuffled, because online updates drift towards the last label of a sorted file.
-        counts = counts[np.random.default_rng(self.seed).permutation(counts.shape[0])]
-        with progress(None, "LDA", total=self.passes * counts.shape[0], unit=" texts") as bar:
-            model.update(_Bags(counts, bar.update), chunk_size, passes=self.passes, update_every=1)
+        with bar:
+            model.update(rows, min(self.chunk_size, -(-len(rows) // 8)), passes=self.passes, update_every=1)
         self.word_weights, self.prior = np.ascontiguousarray(model.expElogbeta.T), model.alpha
 
     def _topical_words(self, tokens: Tokens) -> Vocabulary:
@@ -81,24 +89,8 @@ class Lda(Features, kind="features/lda"):
         return Vocabulary(words=(topical or words.words)[: self.max_words])
 
     def transform(self, documents: Documents) -> np.ndarray:
-        """gensim's variational updates, from an even start instead of a random one, so that they repeat."""
         counts = documents.tokens.within(self.vocabulary).counts()
-        blocks = counts.indptr[:-1].astype(np.int64) * len(self.prior) // ENTRIES_PER_BLOCK
-        cuts = [0, *(np.flatnonzero(np.diff(blocks)) + 1).tolist(), counts.shape[0]]
-        return np.concatenate([self._shares(counts[start:end]) for start, end in pairwise(cuts)])
-
-    def _shares(self, counts: csr_array) -> np.ndarray:
-        weights, lengths = self.word_weights[counts.indices], np.diff(counts.indptr)
-        ratios = csr_array(
-            (counts.data.copy(), np.arange(counts.nnz), counts.indptr), (len(lengths), counts.nnz)
-        )
-        gamma = np.ones((len(lengths), len(self.prior)), np.float32)
-        for _ in range(INFERENCE_STEPS):
-            theta = np.exp(digamma(gamma) - digamma(gamma.sum(1, keepdims=True)))
-            ratios.data = counts.data / (
-                np.einsum("ij,ij->i", np.repeat(theta, lengths, 0), weights) + EPSILON
-            )
-            gamma = self.prior + theta * (ratios @ weights)
+        gamma = _inferred(counts, self.word_weights, self.prior, INFERENCE_STEPS)[0]
         return gamma / gamma.sum(1, keepdims=True)
 
     @cached_property
@@ -109,20 +101,24 @@ class Lda(Features, kind="features/lda"):
         ]
 
 
-class _Bags:
-    """The rows of a count matrix as gensim's bags of words, made as they are read."""
+def _inferred(
+    counts: csr_array, word_weights: np.ndarray, prior: np.ndarray, steps: int
+) -> tuple[np.ndarray, csr_array, np.ndarray]:
+    """gensim's variational updates, from an even start instead of a random one, so that they repeat.
 
-    def __init__(self, counts: csr_array, on_row: Callable[[], Any]) -> None:
-        self.counts, self.on_row = counts, on_row
-
-    def __len__(self) -> int:
-        return self.counts.shape[0]
-
-    def __iter__(self) -> Iterator[list[tuple[int, float]]]:
-        for start, end in pairwise(self.counts.indptr.tolist()):
-            self.on_row()
-            yield list(
-                zip(
-                    self.counts.indices[start:end].tolist(), self.counts.data[start:end].tolist(), strict=True
-                )
-            )
+    Returns γ (rows × topics), the counts over their expected values, and θ = exp E[ln share].
+    """
+    gammas, ratios = np.ones((counts.shape[0], len(prior)), np.float32), counts.copy()
+    thetas = np.empty_like(gammas)
+    for rows in even_spans(np.diff(counts.indptr) * len(prior), ENTRIES_PER_BLOCK):
+        block, gamma = counts[rows], gammas[rows]
+        weights, lengths = word_weights[block.indices], np.diff(block.indptr)
+        by_entry = csr_array((block.data, np.arange(block.nnz), block.indptr), (len(lengths), block.nnz))
+        for _ in range(steps):
+            theta = np.exp(digamma(gamma) - digamma(gamma.sum(1, keepdims=True)))
+            expected = np.einsum("ij,ij->i", np.repeat(theta, lengths, 0), weights)
+            by_entry.data = block.data / (expected + EPSILON)
+            gamma = prior + theta * (by_entry @ weights)
+        gammas[rows], thetas[rows] = gamma, theta
+        ratios.data[counts.indptr[rows.start] : counts.indptr[rows.stop]] = by_entry.data
+    return gammas, ratios, thetas

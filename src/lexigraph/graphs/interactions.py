@@ -1,7 +1,6 @@
 """Rows joined by the items they have in common: the ST-GCN paper's query graph."""
 
 from functools import cached_property
-from itertools import pairwise
 from typing import Any, Literal
 
 import numpy as np
@@ -12,6 +11,7 @@ from lexigraph.corpus import Corpus, numbered
 from lexigraph.errors import UserError
 from lexigraph.graphs.base import Adjacency, RowGraph
 from lexigraph.graphs.pruning import strongest
+from lexigraph.ops.blocks import even_spans
 from lexigraph.parts import Count, fitted
 from lexigraph.stages import Documents
 from lexigraph.storage.cache import Cache
@@ -73,13 +73,11 @@ class Interactions(RowGraph, kind="graph/interactions"):
         if log is None:
             return csr_array((len(documents.corpus), self.holders.shape[1]), dtype=np.float32)
         has = log.onto(self._items).sign()
-        pairs = np.cumsum(has @ np.diff(self.holders.indptr)) // PAIRS_PER_BLOCK
-        cuts = [0, *(np.flatnonzero(np.diff(pairs)) + 1).tolist(), has.shape[0]]
-        blocks = []
-        for start, end in progress(list(pairwise(cuts)), "Joining rows", unit=" blocks"):
-            shared = has[start:end] @ self.holders
+        spans, blocks = even_spans(has @ np.diff(self.holders.indptr), PAIRS_PER_BLOCK), []
+        for rows in progress(spans, "Joining rows", unit=" blocks"):
+            shared = has[rows] @ self.holders
             if stored:
-                shared.data[shared.indices == np.repeat(np.arange(start, end), np.diff(shared.indptr))] = 0
+                shared.data[shared.indices == rows.start + shared.tocoo().row] = 0
                 shared.eliminate_zeros()
             blocks.append(strongest(shared, self.neighbours))
         return vstack(blocks, format="csr")

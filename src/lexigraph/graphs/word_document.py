@@ -3,16 +3,18 @@
 from typing import Literal
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.sparse import csr_array, hstack, vstack
 
 from lexigraph.console import log, progress
 from lexigraph.graphs.base import Adjacency, RowGraph
+from lexigraph.ops.blocks import in_blocks
 from lexigraph.parts import Count, fitted
 from lexigraph.stages import Documents
 from lexigraph.storage.cache import Cache
 from lexigraph.text.tokens import Tokens, Vocabulary
 
-WINDOWS_PER_BLOCK = 500_000
+PAIRS_PER_BLOCK = 20_000_000
 
 
 class WordDocument(RowGraph, kind="graph/word_document"):
@@ -72,23 +74,40 @@ def positive_pmi(tokens: Tokens, window: int, once_a_window: bool) -> csr_array:
 
 
 def _window_counts(tokens: Tokens, window: int, once_a_window: bool) -> tuple[csr_array, np.ndarray, int]:
-    """n_ij, which is WᵀW for the window-by-word matrix W; n_i; and the number of windows."""
-    lengths = np.diff(tokens.starts)
+    """n_ij, n_i and the number of windows.
+
+    The windows that hold a position start in one range of places, so a pair of positions is met once,
+    with the overlap of its two ranges, and not once in each window.
+    """
+    lengths, places, words = np.diff(tokens.starts), np.arange(len(tokens.ids)), len(tokens.words)
     per_document = np.maximum(lengths - window + 1, 1)
-    first_window = np.cumsum(per_document) - per_document
-    starts = np.repeat(tokens.starts[:-1] - first_window, per_document) + np.arange(per_document.sum())
-    sizes = np.repeat(np.minimum(lengths, window), per_document)
-    together = csr_array((len(tokens.words),) * 2, dtype=np.float32)
-    alone = np.zeros(len(tokens.words))
-    for first in progress(range(0, len(starts), WINDOWS_PER_BLOCK), "Counting word pairs", unit=" blocks"):
-        block = slice(first, first + WINDOWS_PER_BLOCK)
-        ends = np.cumsum(sizes[block], dtype=np.int32)
-        places = np.repeat(starts[block] - ends + sizes[block], sizes[block]) + np.arange(ends[-1])
-        pieces = np.ones(len(places), np.float32), tokens.ids[places], np.insert(ends, 0, 0)
-        by_word = csr_array(csr_array(pieces, shape=(len(ends), len(tokens.words))).T)
-        by_word.sum_duplicates()
-        alone += np.diff(by_word.indptr)
-        if once_a_window:
-            by_word.data[:] = 1
-        together += by_word @ csr_array(by_word.T)
-    return together, alone, len(starts)
+    document_starts = np.repeat(tokens.starts[:-1], lengths)
+    begins = np.maximum(places - window + 1, document_starts)
+    ends = np.minimum(places + 1, document_starts + np.repeat(per_document, lengths))
+    first_begins = np.maximum(begins, _previous_places(tokens.ids) + 1)  # where it is its word's first
+    alone = np.bincount(tokens.ids, np.maximum(ends - first_begins, 0), words)
+
+    reach = max(min(window, lengths.max()) - 1, 1)
+    begins, ends = (first_begins if once_a_window else begins).astype(np.int32), ends.astype(np.int32)
+    later_begins = sliding_window_view(np.pad(begins, (0, reach), constant_values=len(places))[1:], reach)
+    later_words = sliding_window_view(np.pad(tokens.ids, (0, reach))[1:], reach)
+    forwards = csr_array((words, words), dtype=np.float32)
+    for block in progress(
+        in_blocks(places, -(-PAIRS_PER_BLOCK // reach)), "Counting word pairs", unit=" blocks"
+    ):
+        overlaps = (ends[block, None] - np.maximum(begins[block, None], later_begins[block])).clip(0)
+        numbers = np.arange(len(block) + 1, dtype=np.int32)
+        pairs = overlaps.astype(np.float32).ravel(), later_words[block].ravel(), numbers * np.int32(reach)
+        own_words = np.ones(len(block), np.float32), tokens.ids[block], numbers
+        shape = len(block), words
+        forwards += csr_array(csr_array(own_words, shape).T) @ csr_array(pairs, shape)
+    backwards = csr_array(forwards.T)  # transposing also sorts each row
+    return backwards + backwards.T, alone, int(per_document.sum())
+
+
+def _previous_places(ids: np.ndarray) -> np.ndarray:
+    """For each position, the last one before it that has the same word, or -1."""
+    order, previous = np.argsort(ids, kind="stable"), np.full(len(ids), -1)
+    same = ids[order[1:]] == ids[order[:-1]]
+    previous[order[1:][same]] = order[:-1][same]
+    return previous

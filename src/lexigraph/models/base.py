@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from lexigraph.ops.blocks import in_blocks
 from lexigraph.parts import Part
 from lexigraph.stages import Inputs
 
@@ -67,7 +68,7 @@ class Network(Part, nn.Module):
 
     def hidden_rows(self, inputs: Inputs, rows: np.ndarray) -> Iterator[Tensor]:
         batch, size = self.batcher(inputs), self.scoring_batch or len(rows)
-        return (self(batch(rows[start : start + size])) for start in range(0, len(rows), size))
+        return (self(batch(block)) for block in in_blocks(rows, size))
 
     def new_hidden_rows(self, inputs: Inputs, memory: Memory) -> Iterator[Tensor]:
         """The same for rows that training never saw. Only a network over a graph of rows differs here."""

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from lexigraph.models.base import Batcher, Network
+from lexigraph.ops.blocks import in_blocks
 from lexigraph.stages import Inputs
 
 ROWS_PER_POOL = 16_384  # scored shortest first, then put back in order
@@ -30,7 +31,6 @@ class SequenceNetwork(Network):
 
     def hidden_rows(self, inputs: Inputs, rows: np.ndarray) -> Iterator[Tensor]:
         lengths = inputs.features.lengths
-        for start in range(0, len(rows), ROWS_PER_POOL):
-            pool = rows[start : start + ROWS_PER_POOL]
+        for pool in in_blocks(rows, ROWS_PER_POOL):
             order = np.argsort(lengths[pool], kind="stable")
             yield torch.cat(list(super().hidden_rows(inputs, pool[order])))[np.argsort(order)]

@@ -8,14 +8,13 @@ import torch
 from matplotlib.figure import Figure
 
 from lexigraph.evaluation import Evaluation
-from lexigraph.features.lda import Lda
 from lexigraph.reporting import run_folder
 from lexigraph.tables.writing import write_table
 
 WORDS_DRAWN, MOST_DRAWN = 5, 40
 
 
-def write_topics(folder: Path, lda: Lda, evaluation: Evaluation) -> None:
+def write_topics(folder: Path, words: list[list[str]], evaluation: Evaluation) -> None:
     """Only training labels are used."""
     task, present = evaluation.pipeline.task, evaluation.present
     train = evaluation.split.names[present] == "train"
@@ -23,10 +22,7 @@ def write_topics(folder: Path, lda: Lda, evaluation: Evaluation) -> None:
         torch.from_numpy(task.encode(evaluation.labels[present][train].tolist()))
     ).numpy()
     sizes = members.sum(0)
-    shares = (
-        lda.transform(evaluation.inputs.documents)[train].T @ members / np.maximum(sizes, 1)
-    )  # topics × classes
-    words = lda.top_words
+    shares = evaluation.inputs.features[train].T @ members / np.maximum(sizes, 1)  # topics × classes
     write_table(
         folder / run_folder.TOPICS,
         {

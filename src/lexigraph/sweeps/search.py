@@ -14,7 +14,7 @@ from lexigraph.config import wiring
 from lexigraph.config.settings import read_settings
 from lexigraph.console import log
 from lexigraph.errors import UserError
-from lexigraph.job import code_version
+from lexigraph.job import job_key
 from lexigraph.parts import Count, checked
 from lexigraph.reporting import run_folder
 from lexigraph.storage.cache import file_fingerprint
@@ -46,7 +46,7 @@ def search(sweeper: Any, arguments: list[str]) -> None:
     at_once = config.hydra.launcher.get("array_parallelism", at_once)
 
     with sweeping(config, failures_allowed=True) as outcomes:
-        study = _open_study(folder, space, metric, _data_of(config))
+        study = _open_study(folder, space, metric, _base_key(config))
         batch = [
             (trial.number, spelt(trial.params)) for trial in study.get_trials(states=[TrialState.RUNNING])
         ]
@@ -56,9 +56,10 @@ def search(sweeper: Any, arguments: list[str]) -> None:
             for (number, _), job in zip(batch, sweeper.launcher.launch(jobs, batch[0][0]), strict=True):
                 outcomes.append(job.return_value)
                 value = job.return_value.metrics.get(metric, math.nan)
-                study.tell(number, value) if math.isfinite(value) else study.tell(
-                    number, state=TrialState.FAIL
-                )
+                if math.isfinite(value):
+                    study.tell(number, value)
+                else:
+                    study.tell(number, state=TrialState.FAIL)
             _write_trials(folder, study, space, metric)
             batch = []
         if study.get_trials(states=[TrialState.COMPLETE]):
@@ -66,13 +67,15 @@ def search(sweeper: Any, arguments: list[str]) -> None:
     log.info("To score the best settings: lexigraph run --config-dir %s experiment=best", folder)
 
 
-def _data_of(config: Any) -> list[str]:
+def _base_key(config: Any) -> str:
+    """Of the job that every trial varies."""
     job = OmegaConf.masked_copy(config, [key for key in config if key != "hydra"])
     dataset = wiring.dataset(read_settings(job, config.hydra.runtime.choices))
-    return [file_fingerprint(path) for path in dataset.files()]
+    resolved: Any = OmegaConf.to_container(job, resolve=True)
+    return job_key(resolved, list(map(file_fingerprint, dataset.files())))
 
 
-def _open_study(folder: Path, space: Space, metric: str, data: list[str]) -> optuna.Study:
+def _open_study(folder: Path, space: Space, metric: str, base_key: str) -> optuna.Study:
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     study = optuna.create_study(
         storage=f"sqlite:///{folder.absolute() / 'study.db'}",
@@ -81,7 +84,7 @@ def _open_study(folder: Path, space: Space, metric: str, data: list[str]) -> opt
         load_if_exists=True,
     )
     fixed = sorted(item for item in space.fixed if not item.startswith("parallel="))
-    question = repr([metric, fixed, sorted(space.searched.items()), data, code_version()])
+    question = repr([metric, fixed, sorted(space.searched.items()), base_key])
     if study.user_attrs.get("question", question) != question:
         raise UserError(
             f"{folder} holds a search with other settings, data or code. Set another hydra.sweep.dir."

@@ -9,6 +9,7 @@ import pytorch_lightning as pl
 import torch
 
 from lexigraph.models.base import Network
+from lexigraph.ops.blocks import in_blocks
 from lexigraph.runtime import Supervision
 from lexigraph.stages import Inputs
 
@@ -56,7 +57,7 @@ class RowsDataModule(pl.LightningDataModule):
     def val_dataloader(self) -> _Loader:
         rows = self._by_length(self.supervision.val)
         size = self.batch_size and (self.network.scoring_batch or self.batch_size)
-        return self._fixed(_cut(rows, size or max(len(rows), 1)))
+        return self._fixed(in_blocks(rows, size or max(len(rows), 1)))
 
     def transfer_batch_to_device(self, batch: Batch, device: torch.device, dataloader_idx: int) -> Batch:
         return batch  # made there
@@ -67,8 +68,8 @@ class RowsDataModule(pl.LightningDataModule):
 
     def _shuffled(self, rows: np.ndarray, size: int) -> Iterator[Batch]:
         random = np.random.default_rng(int(torch.randint(2**62, ())))  # torch is seeded for each epoch
-        pools = _cut(random.permutation(rows), size * BATCHES_PER_POOL)
-        parts = [part for pool in pools for part in _cut(self._by_length(pool), size)]
+        pools = in_blocks(random.permutation(rows), size * BATCHES_PER_POOL)
+        parts = [part for pool in pools for part in in_blocks(self._by_length(pool), size)]
         for place in random.permutation(len(parts)):
             yield self._batch(parts[place])
 
@@ -83,7 +84,3 @@ class RowsDataModule(pl.LightningDataModule):
 
     def _by_length(self, rows: np.ndarray) -> np.ndarray:
         return rows if self.lengths is None else rows[np.argsort(self.lengths[rows], kind="stable")]
-
-
-def _cut(rows: np.ndarray, size: int) -> list[np.ndarray]:
-    return [rows[start : start + size] for start in range(0, len(rows), size)]

@@ -37,9 +37,15 @@ def solvable(network: Network, loss: Loss, optimizer: Optimizer, inputs: Inputs)
 
 @torch.no_grad()
 def fit_dual(
-    network: Network, loss: Loss, optimizer: Dual, inputs: Inputs, supervision: Supervision, runtime: Runtime
+    network: Network,
+    loss: Loss,
+    optimizer: Optimizer,
+    inputs: Inputs,
+    supervision: Supervision,
+    runtime: Runtime,
 ) -> int:
     """Trains in place, and returns the number of epochs. Each has up to `optimizer.iterations` passes."""
+    assert isinstance(optimizer, Dual)
     rows, val = len(supervision.train), supervision.val
     c = 1 / (optimizer.strength(rows) * rows)
     solver = _Solver(network, loss, c, inputs.features, supervision, np.random.default_rng(runtime.seed))
