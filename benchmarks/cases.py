@@ -160,19 +160,23 @@ def linear(bench: Bench) -> None:
 
 @case
 def neural(bench: Bench) -> None:
-    for model, dataset in [
-        ("cnn_rand", ["dataset=mr"]),
-        ("lstm", ["dataset=mr"]),
-        *(("swem", data) for data in _beauty(bench)),
-    ]:
-        data = [f"model={model}", *dataset, COLD]
-        name = "Beauty" if model == "swem" else "mr"
-        row(
-            f"{model}, raw text to metrics, {name}",
-            bench.ours(*data),
-            "a plain PyTorch loop",
-            bench.peer("neural", model, *data),
-        )
+    _against_a_plain_loop(bench, "cnn_rand", "MR", "dataset=mr")
+    _against_a_plain_loop(bench, "lstm", "MR", "dataset=mr")
+
+
+@case
+def swem(bench: Bench) -> None:
+    for data in _beauty(bench):
+        _against_a_plain_loop(bench, "swem", "Beauty", *data)
+    _against_a_plain_loop(
+        bench, "swem", "40,000 rows, 300 classes", "dataset.rows=40000", "dataset.classes=300"
+    )
+
+
+def _against_a_plain_loop(bench: Bench, model: str, name: str, *dataset: str) -> None:
+    data = [f"model={model}", *dataset, COLD]
+    ours, theirs = bench.ours(*data), bench.peer("neural", model, *data)
+    row(f"{model}, raw text to metrics, {name}", ours, "a plain PyTorch loop", theirs)
 
 
 def _fasttext_predicts(bench: Bench) -> Result:

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array, hstack, vstack
 
 from lexigraph.console import log, progress
 from lexigraph.graphs.base import Adjacency, RowGraph
-from lexigraph.ops.blocks import in_blocks
+from lexigraph.ops.blocks import even_spans
 from lexigraph.parts import Count, fitted
 from lexigraph.stages import Documents
 from lexigraph.storage.cache import Cache
@@ -92,15 +92,14 @@ def _window_counts(tokens: Tokens, window: int, once_a_window: bool) -> tuple[cs
     later_begins = sliding_window_view(np.pad(begins, (0, reach), constant_values=len(places))[1:], reach)
     later_words = sliding_window_view(np.pad(tokens.ids, (0, reach))[1:], reach)
     forwards = csr_array((words, words), dtype=np.float32)
-    for block in progress(
-        in_blocks(places, -(-PAIRS_PER_BLOCK // reach)), "Counting word pairs", unit=" blocks"
-    ):
-        overlaps = (ends[block, None] - np.maximum(begins[block, None], later_begins[block])).clip(0)
-        numbers = np.arange(len(block) + 1, dtype=np.int32)
-        pairs = overlaps.astype(np.float32).ravel(), later_words[block].ravel(), numbers * np.int32(reach)
-        own_words = np.ones(len(block), np.float32), tokens.ids[block], numbers
-        shape = len(block), words
-        forwards += csr_array(csr_array(own_words, shape).T) @ csr_array(pairs, shape)
+    blocks = even_spans(np.full(len(places), reach), PAIRS_PER_BLOCK)
+    for block in progress(blocks, "Counting word pairs", unit=" blocks"):
+        overlaps = np.maximum(begins[block, None], later_begins[block])
+        np.subtract(ends[block, None], overlaps, out=overlaps).clip(0, out=overlaps)
+        shape, numbers = (len(overlaps), words), np.arange(len(overlaps) + 1, dtype=np.int32)
+        own = np.ones(len(overlaps), np.float32), tokens.ids[block], numbers
+        later = overlaps.astype(np.float32).ravel(), later_words[block].ravel(), numbers * np.int32(reach)
+        forwards += csr_array(csr_array(own, shape).T) @ csr_array(later, shape)
     backwards = csr_array(forwards.T)  # transposing also sorts each row
     return backwards + backwards.T, alone, int(per_document.sum())
 
