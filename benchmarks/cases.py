@@ -267,10 +267,13 @@ def auto(bench: Bench) -> None:
         row("auto, Beauty, cold", bench.ours("model=auto", *data, COLD))
     large = bench.ours("model=auto", *HOME_KITCHEN, COLD)
     row("auto, Home & Kitchen's size, cold", large)
+    shutil.copytree(large.folder / "model", bench.work / "auto", dirs_exist_ok=True)
+
+
+@case
+def auto_predict(bench: Bench) -> None:
+    if not (bench.work / "auto").exists():
+        auto(bench)
     theirs = _fasttext_predicts(bench)
-    row(
-        "predict with that model, 279,788 titles",
-        _predicts(bench, large.folder, "titles.txt"),
-        "fastText",
-        theirs,
-    )
+    ours = _predicts(bench, bench.work / "auto", "titles.txt")
+    row("predict with auto, 279,788 titles, file to file", ours, "fastText", theirs)
