@@ -67,10 +67,10 @@ class Blender(Part, kind="auto/blender"):
         scores = evidence.scores[: len(self.priors)]
         guess = sum(prior * score for prior, score in zip(self.priors, scores, strict=True) if prior)
         # Size settles ties, such as those of a text with no known word.
-        classes = (guess + 1e-3 * evidence.sizes).topk(min(self.candidates, scores.shape[2])).indices
+        classes = (guess + 1e-3 * evidence.sizes).topk(min(self.candidates, len(evidence.sizes))).indices
         columns = [
-            *scores.gather(2, classes.expand(len(scores), -1, -1)),
-            *scores.amax(2, keepdim=True),
+            *(score.gather(1, classes) for score in scores),
+            *(score.amax(1, keepdim=True) for score in scores),
             evidence.sizes[classes],
             *evidence.degrees.T[: self.relations, :, None],
         ]

@@ -142,6 +142,6 @@ class Auto(Learner, kind="auto/learner"):
         def by(blender: Blender) -> Tensor:
             return blender.logits(blender.pairs(evidence), len(panel.sizes), member)
 
-        if link_blender is None:
+        if link_blender is None or not evidence.degrees.any():
             return by(self.text_blender)
         return torch.where(evidence.degrees.any(1, keepdim=True), by(link_blender), by(self.text_blender))

@@ -50,7 +50,7 @@ def _link_sources(relation: str) -> list[Source]:
 
 @dataclass(frozen=True)
 class Evidence:
-    scores: Tensor  # sources × rows × classes
+    scores: list[Tensor]  # for each source, rows × classes
     sizes: Tensor  # for each class, ln(1 + its shown rows)
     degrees: Tensor  # rows × relations, ln(1 + links)
 
@@ -69,8 +69,10 @@ class Panel(Part, kind="auto/panel"):
         return cls(sources=[best, *rest], sizes=np.log1p(lesson.labels.sum(0)))
 
     def evidence(self, views: Views) -> Evidence:
-        scores = np.stack([source.scores(views[source.relation, source.view]) for source in self.sources])
-        return Evidence(torch.from_numpy(scores), torch.from_numpy(self.sizes), degrees(views).log1p())
+        scores = [
+            torch.from_numpy(source.scores(views[source.relation, source.view])) for source in self.sources
+        ]
+        return Evidence(scores, torch.from_numpy(self.sizes), degrees(views).log1p())
 
 
 def _beliefs(source: Source, view: csr_array, lesson: Lesson) -> csr_array:

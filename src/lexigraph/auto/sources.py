@@ -12,6 +12,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from lexigraph.auto.svm import fit_svm
+from lexigraph.ops.matrices import dense_product
 from lexigraph.ops.rows import unit_rows
 from lexigraph.parts import Part, fitted
 
@@ -61,7 +62,7 @@ class Linear(Source):
     weights: csr_array = fitted()
 
     def scores(self, view: csr_array) -> np.ndarray:
-        return (view @ self.weights).toarray()
+        return dense_product(view, self.weights)
 
 
 class Svm(Linear, kind="auto/svm"):
@@ -130,7 +131,10 @@ class NaiveBayes(Linear, kind="auto/naive_bayes"):
         self.weights = counts
 
     def scores(self, view: csr_array) -> np.ndarray:
-        return super().scores(view) + (view @ self.by_term)[:, None] + np.outer(view.sum(1), self.by_class)
+        scores = super().scores(view)
+        scores += (view @ self.by_term)[:, None]
+        scores += np.outer(view.sum(1), self.by_class)
+        return scores
 
 
 class Names(Linear, kind="auto/names"):
