@@ -152,7 +152,8 @@ def hybrid(bench: Bench) -> None:
 @case
 def linear(bench: Bench) -> None:
     datasets = {"60,000 rows, 1,000 classes": ["dataset.rows=60000", "dataset.classes=1000"]}
-    datasets |= {"Beauty": data for data in _beauty(bench)}
+    for data in _beauty(bench):
+        datasets["Beauty"] = data
     for model, name in product(("tfidf_lr", "linear_svm"), datasets):
         data = [f"model={model}", *datasets[name], COLD]
         row(f"{model}, {name}", bench.ours(*data), "scikit-learn", bench.peer("linear", model, *data))

@@ -14,4 +14,5 @@ model:
   depth: 3 # dense layers after the one that condenses
   dropout: 0.1
   head_scale: 0.01 # smaller keeps the dense layers closer to SGC
+  longest_row: 3.0 # of the features; topic shares never reach it, and longer rows are scaled down
   topic_scale: 2.0 # larger trusts the topics more; 0 leaves them out

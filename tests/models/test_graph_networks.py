@@ -140,3 +140,9 @@ def test_a_new_row_hears_from_frozen_stored_rows():
     edge, own, stored_hidden = 3 / np.sqrt(4 * 2), 1 / 4, (2 + 4) / 2
     assert hidden.item() == pytest.approx(edge * stored_hidden + own * (edge * 2 + own * 8))
     assert graph.usable_pairs(new.corpus) == 1
+
+
+def test_the_hybrid_scales_long_feature_rows_down_and_leaves_shares_alone():
+    network = fitted(toy_corpus(60), "model=hybrid", "model.longest_row=2").pipeline.learner.network
+    rows = network._topics(np.array([[0.25, 0.75], [30, -40]], np.float32))
+    np.testing.assert_allclose(rows.cpu(), [[0.25, 0.75], [1.2, -1.6]], rtol=1e-5)

@@ -30,6 +30,7 @@ class Hybrid(Sgc, kind="model/hybrid"):
     head_scale: Positive
     topic_scale: NonNegative
     max_scores: Count  # each dense layer holds several copies of them; beyond it, h = s + U · dropout(θ)
+    longest_row: Positive | None = None  # of θ; other features than shares would escape the weight decay
 
     def build(self, sizes: Sizes) -> None:
         super().build(sizes)
@@ -48,7 +49,8 @@ class Hybrid(Sgc, kind="model/hybrid"):
         return lambda rows: (graph_batch(rows), self._topics(inputs.features[rows]))
 
     def _topics(self, shares: np.ndarray) -> Tensor:
-        return torch.from_numpy(shares).to(self.device)
+        topics = torch.from_numpy(shares).to(self.device)
+        return topics.renorm(2, 0, self.longest_row) if self.longest_row else topics
 
     def forward(self, batch: Any) -> Tensor:
         graph_batch, topics = batch
