@@ -24,7 +24,7 @@ FAMILIES = {
     "textgcn": "model=textgcn model.hidden=4 text=papers",
     "sgc": "model=sgc",
     "hybrid": "model=hybrid_focal",
-    "linear_svm": "model=linear_svm",
+    "linear_svm": "model=linear_svm optimizer.fewest_classes=2",
     "multi_label": f"model=swem {VECTORS} model.layers=[4]",
     "cnn": "model=cnn_nonstatic features.vectors.dimensions=4 model.maps=2",
     "bilstm": "model=bilstm features.vectors.dimensions=4 model.hidden=4",

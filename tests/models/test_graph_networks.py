@@ -18,7 +18,7 @@ from lexigraph.models.sgc import Sgc
 from lexigraph.ops.head import head_loss, softmax_cross_entropy
 from lexigraph.stages import Inputs
 from lexigraph.storage.cache import Cache
-from toys import documents_of
+from toys import documents_of, fitted, toy_corpus
 
 NODES, CLASSES = 60, 4
 

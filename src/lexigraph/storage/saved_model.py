@@ -10,7 +10,7 @@ from lexigraph.errors import UserError
 from lexigraph.parts import Part
 from lexigraph.storage import archive
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "model.json"
 
 
