@@ -1,6 +1,5 @@
 """Confidence that means what it says, fitted to held-out rows after any learner."""
 
-import dataclasses
 import math
 from typing import Self
 
@@ -33,37 +32,39 @@ class Calibration(Part, kind="confidence/calibration"):
             bounds=np.log(TEMPERATURES),
             options={"xatol": 1e-3},
         )
-        calibration = cls(temperature=math.exp(best.x), confidences=np.empty(0), right=np.empty(0))
-        tempered = calibration.probabilities(task, logits)
+        temperature = math.exp(best.x)
+        probabilities = task.activate(logits / temperature).numpy()
         if tune_decisions:
-            task.tune(tempered, targets.numpy())
-        predicted = task.encode(task.decide(tempered)["predicted"])
+            task.tune(probabilities, targets.numpy())
+        predicted = task.encode(task.decide(probabilities)["predicted"])
         right = (predicted == targets.numpy()).reshape(len(targets), -1).all(1)
-        if task.exclusive:
-            top, _, others = _split_off_top(tempered)
-            calibration.top = Platt.fit(np.log(top / others), right)
-        confidences = task.decide(calibration.probabilities(task, logits))["confidence"]
+        top = Platt.fit(_split_off_top(probabilities.copy())[0], right) if task.exclusive else None
+        confidences = task.decide(_corrected(probabilities, top))["confidence"]
         order = np.argsort(-confidences, kind="stable")
-        return dataclasses.replace(calibration, confidences=confidences[order], right=right[order])
+        return cls(temperature=temperature, confidences=confidences[order], right=right[order], top=top)
 
     def probabilities(self, task: Task, logits: Tensor) -> np.ndarray:
-        """One temperature suits the long tail of classes or the top one, but seldom both.
+        return _corrected(task.activate(logits / self.temperature).cpu().numpy(), self.top)
 
-        So the top class gets its corrected probability, and the others share the rest as they did.
-        """
-        probabilities = task.activate(logits / self.temperature).cpu().numpy()
-        if self.top:
-            top, places, others = _split_off_top(probabilities)
-            # The top class stays on top.
-            odds = np.maximum(np.exp(self.top(np.log(top / others))), 1.001 * probabilities.max(1) / others)
-            probabilities *= (1 / (others * (1 + odds)))[:, None]
-            probabilities[places] = odds / (1 + odds)
-        return probabilities
+
+def _corrected(probabilities: np.ndarray, top: Platt | None) -> np.ndarray:
+    """One temperature suits the long tail of classes or the top one, but seldom both.
+
+    So the top class gets its corrected probability, and the others share the rest as they did. In place.
+    """
+    if top:
+        log_odds, places, others = _split_off_top(probabilities)
+        odds = np.maximum(np.exp(top(log_odds)), 1.001 * probabilities.max(1) / others)  # it stays on top
+        probabilities *= (1 / (others * (1 + odds)))[:, None]
+        probabilities[places] = odds / (1 + odds)
+    return probabilities
 
 
 def _split_off_top(probabilities: np.ndarray) -> tuple[np.ndarray, tuple[np.ndarray, ...], np.ndarray]:
-    """Sets each row's largest entry to 0. Returns it, its place, and the sum of the others."""
+    """Sets each row's largest entry to 0. Returns its log-odds, its place, and the sum of the others."""
     places = np.arange(len(probabilities)), probabilities.argmax(1)
-    top = probabilities[places]
+    largest = probabilities[places]
+    probabilities[largest == 1] += 1e-30  # the others may all have rounded to 0
     probabilities[places] = 0
-    return top, places, np.maximum(probabilities.sum(1), 1e-30)
+    others = np.maximum(probabilities.sum(1), 1e-30)
+    return np.log(largest / others), places, others

@@ -158,7 +158,7 @@ class Experiment:
         if self.pipeline.features and self.pipeline.features.top_words:
             from lexigraph.reporting.topics import write_topics  # imports Matplotlib
 
-            write_topics(self.folder, self.pipeline.features.top_words, evaluation)
+            write_topics(self.folder, self.pipeline.features, evaluation)
         write_table(self.folder / run_folder.PREDICTIONS, evaluation.table(predictions))
         if self.pipeline.learner.out_of_fold:
             write_table(self.folder / run_folder.SUSPECTS, evaluation.suspects(predictions))

@@ -15,10 +15,11 @@ from lexigraph.ops.devices import reseed
 from lexigraph.ops.head import logit_blocks
 from lexigraph.optimizers import Optimizer
 from lexigraph.parts import Part, fitted
-from lexigraph.runtime import Runtime, Supervision
+from lexigraph.runtime import IMPORTS, Runtime, Supervision
 from lexigraph.stages import Inputs
-from lexigraph.startup import importing
-from lexigraph.training.dual import fit_dual, solvable
+from lexigraph.startup import importing_later
+from lexigraph.training.dual import solve_in_dual
+from lexigraph.training.memory import check_memory
 from lexigraph.training.placement import device_for
 
 Block = TypeVar("Block", Tensor, np.ndarray)
@@ -88,10 +89,18 @@ class NetworkLearner(Learner, kind="learner/network"):
         with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
             reseed(device, runtime.seed)
             self.network.initialize(sizes)
-            self.network.to(device).train()
-            fit = fit_dual if solvable(self.network, self.loss, optimizer, inputs) else _with_lightning
-            self.epochs = fit(self.network, self.loss, optimizer, inputs, supervision, runtime)
-        self.network.to(device).eval()  # Lightning moves it to the CPU
+            check_memory(self.network, optimizer, len(supervision.train), device)
+            lesson = self.network, self.loss, optimizer, inputs, supervision, runtime
+            if solve_in_dual(*lesson):
+                self.epochs = 1
+            else:
+                with runtime.timed(IMPORTS), importing_later():  # Lightning takes seconds
+                    from lexigraph.training.fit import fit_network
+
+                self.network.to(device).train()
+                self.epochs = fit_network(*lesson)
+                gc.collect()  # Lightning's cycles hold the batches and the optimiser's state
+        self.network.to(device).eval()  # either way of training leaves it on the CPU
         with torch.no_grad():
             self.memory = self.network.remember(inputs)
 
@@ -112,18 +121,9 @@ class NetworkLearner(Learner, kind="learner/network"):
             yield from logit_blocks(hidden, self.network.head)
 
     def state(self) -> dict[str, Any]:
-        memory = {name: rows.cpu().numpy() for name, rows in self.memory.items()}
+        memory = {name: rows.detach().cpu().numpy() for name, rows in self.memory.items()}
         return super().state() | {"memory": memory}
 
     def restore(self, state: Mapping[str, Any]) -> None:
         super().restore(state)
         self.memory = {name: torch.from_numpy(rows) for name, rows in state["memory"].items()}
-
-
-def _with_lightning(*arguments: Any) -> int:
-    with importing():  # it takes seconds
-        from lexigraph.training.fit import fit_network
-
-    epochs = fit_network(*arguments)
-    gc.collect()  # Lightning's cycles hold the batches and the optimiser's state
-    return epochs

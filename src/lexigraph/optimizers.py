@@ -89,8 +89,4 @@ class Dual(Lbfgs, kind="optimizer/dual"):
 
     fewest_classes: Count
     residual: NonNegative
-
-    def suits(self, classes: int) -> bool:
-        """The dual needs a penalty, and has no batch size and no early stop."""
-        plain = self.batch_size is None and self.patience is None
-        return plain and bool(self.c or self.weight_decay) and classes >= self.fewest_classes
+    passes: Count

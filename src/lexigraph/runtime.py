@@ -13,6 +13,7 @@ from lexigraph.storage.cache import Cache
 from lexigraph.task import Task
 
 Epoch = dict[str, float]  # epoch, seconds, train/loss, val/loss
+IMPORTS = "imports"  # a stage that does not count towards those around it
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,9 @@ class Runtime:
 
     @contextmanager
     def timed(self, stage: str) -> Iterator[None]:
-        start = time.perf_counter()
+        start = self._clock()
         yield
-        self.seconds[stage] = self.seconds.get(stage, 0) + time.perf_counter() - start
+        self.seconds[stage] = self.seconds.get(stage, 0) + self._clock() - start
+
+    def _clock(self) -> float:
+        return time.perf_counter() - self.seconds.get(IMPORTS, 0)

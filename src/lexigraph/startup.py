@@ -3,7 +3,7 @@
 import gc
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 
 @contextmanager
@@ -16,3 +16,8 @@ def importing() -> Iterator[None]:
         if len(sys.modules) > modules:
             gc.freeze()  # they live as long as the process, so later collections can skip them too
         gc.enable()
+
+
+def importing_later() -> AbstractContextManager[None]:
+    """For code that other programs call too: their collector is left alone."""
+    return importing() if gc.get_freeze_count() and gc.isenabled() else nullcontext()

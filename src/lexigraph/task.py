@@ -82,10 +82,10 @@ class Task(Part):
         return {"accuracy": float(accuracy_score(*pair)), **f1}
 
     def _ranked(self, probabilities: np.ndarray, top: int) -> Decisions:
-        if top == 1:  # several times quicker
-            places = probabilities.argmax(1)[:, None]
-        else:
-            places = torch.from_numpy(probabilities).topk(min(top, len(self.classes))).indices.numpy()
+        places = probabilities.argmax(1)[:, None]  # several times quicker than `topk`
+        if top > 1:
+            lifted = torch.from_numpy(probabilities).scatter(1, torch.from_numpy(places), 2)  # wins its ties
+            places = lifted.topk(min(top, len(self.classes))).indices.numpy()
         confidences = np.take_along_axis(probabilities, places, 1)
         columns: Decisions = {}
         for rank in range(places.shape[1]):

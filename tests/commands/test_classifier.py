@@ -1,4 +1,6 @@
 import logging
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -37,6 +39,14 @@ def test_it_fits_a_frame_with_edges_and_leaves_no_trace():
         loaded.predict_proba(["owl", "plum"]), classifier.predict_proba(["owl", "plum"]), atol=1e-6
     )
     assert loaded.classes_[loaded.predict_proba(["owl heron"]).argmax()] == "birds"
+
+
+@pytest.mark.slow
+def test_fitting_leaves_the_programs_collector_alone():
+    script = "import gc; from lexigraph import Classifier; gc.disable()\n"
+    script += "Classifier('linear_svm').fit(['red', 'blue'] * 20, ['a', 'b'] * 20)\n"
+    script += "print(gc.isenabled(), gc.get_freeze_count())"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["False", "0"]
 
 
 def test_it_works_with_scikit_learns_tools():

@@ -9,6 +9,8 @@ import numpy as np
 import pytest
 from running import LEXIGRAPH, SMALL, in_a_process, json_of, rows_of, tracked_runs, wait_for
 
+from toys import toy_corpus
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -88,6 +90,26 @@ def test_a_hybrid_run_saves_its_topics(lexigraph):
     topics = rows_of("run/topics.csv")
     assert [len(topic["words"].split()) for topic in topics] == [15] * 4
     assert Path("run/topics.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.slow
+def test_the_topics_are_those_of_the_saved_model(lexigraph):
+    corpus = toy_corpus(60)
+    rows = [f"{text},{label},train" for text, label in zip(corpus.texts, corpus.labels, strict=True)]
+    Path("rows.csv").write_text("\n".join(["text,label,split", *rows, "apple owl,only in test,test"]))
+    noise = "noise=gaussian", "noise.when=always", "noise.sigma=3"
+    lexigraph(
+        "run",
+        "model=hybrid",
+        "dataset=table",
+        "dataset.path=rows.csv",
+        "refit=true",
+        *noise,
+        "hydra.run.dir=run",
+    )
+    shares = [float(topic["share_in_class"]) for topic in rows_of("run/topics.csv")]
+    assert len(shares) == 4
+    assert all(0 < share < 1 for share in shares)
 
 
 def test_a_run_does_not_overwrite_its_input(lexigraph):

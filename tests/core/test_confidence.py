@@ -87,8 +87,8 @@ def test_the_top_class_is_corrected_and_the_others_share_the_rest():
     # Odds of 9 become 3.
     corrected = calibration.probabilities(task, torch.tensor([[0.08, 0.9, 0.02]]).log())
     assert corrected[0] == pytest.approx([0.2, 0.75, 0.05])
-    calibration.top = Platt(shift=-9)
-    logits = 30 * torch.randn(500, 3, generator=torch.Generator().manual_seed(0))
+    calibration.top = Platt(slope=0.1, shift=-2)
+    logits = 100 * torch.randn(500, 3, generator=torch.Generator().manual_seed(0))
     corrected = calibration.probabilities(task, logits)
     assert corrected.argmax(1).tolist() == logits.argmax(1).tolist()
     assert corrected.sum(1) == pytest.approx(1, abs=1e-5)

@@ -6,11 +6,11 @@ import torch
 import torch.nn.functional as F
 from sklearn.linear_model import LogisticRegression
 
-from lexigraph import learner
+from lexigraph.training import dual, fit
 from lexigraph.training.dual import BIAS_FEATURE
 from toys import fitted, toy_corpus
 
-EXACT = ("optimizer.fewest_classes=2", "optimizer.residual=1e-4", "trainer.max_epochs=100")
+EXACT = ("optimizer.fewest_classes=2", "optimizer.residual=1e-4", "optimizer.passes=3000")
 
 
 def noisy_corpus(multi_label=False):
@@ -21,7 +21,7 @@ def noisy_corpus(multi_label=False):
 
 @pytest.fixture
 def without_lightning(monkeypatch):
-    monkeypatch.delattr(learner, "_with_lightning")
+    monkeypatch.delattr(fit, "fit_network")
 
 
 def hinge(logits, members):
@@ -76,6 +76,14 @@ def test_a_refit_learns_from_every_label():
     "change", ["loss=focal", "features=lda_quick", "model.layers=[4]", "optimizer.c=null", "patience=1"]
 )
 def test_what_the_dual_cannot_solve_goes_to_lbfgs(change, monkeypatch):
-    monkeypatch.delattr(learner, "fit_dual")
+    monkeypatch.delattr(dual, "_Solver")
     evaluation = fitted(toy_corpus(), "model=tfidf_lr", "optimizer.fewest_classes=2", change)
     assert evaluation.score(evaluation.predict())["val/accuracy"] > 0.6
+
+
+def test_an_unsolved_dual_leaves_no_trace_on_the_answer_of_lbfgs():
+    gave_way, plain = (
+        fitted(noisy_corpus(), "model=linear_svm", *options).pipeline.learner.network.weight.detach().cpu()
+        for options in (["optimizer.fewest_classes=2", "optimizer.passes=1"], ["optimizer=lbfgs"])
+    )
+    np.testing.assert_allclose(gave_way, plain, atol=1e-4)

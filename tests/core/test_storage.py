@@ -77,7 +77,7 @@ def test_saving_never_replaces_other_files(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("model.json", json.dumps({"format_version": 2}), "has format 2.*Upgrade"),
+        ("model.json", json.dumps({"format_version": 99}), "has format 99.*Upgrade"),
         ("parts.json", json.dumps({"kind": "os/system", "settings": {}, "state": {}}), "no part of kind"),
         ("parts.json", "{", "damaged"),
         ("arrays.safetensors", "cut", "damaged"),

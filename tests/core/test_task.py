@@ -33,3 +33,8 @@ def test_the_threshold_is_tuned_and_a_row_always_gets_a_label():
 def test_one_class_is_refused():
     with pytest.raises(UserError, match="at least two classes"):
         task_for(["a", "a"], None)
+
+
+def test_a_tie_goes_the_same_way_however_many_labels_are_asked_for():
+    task, even = task_for(map(str, range(40)), None), np.full((1, 40), 1 / 40, np.float32)
+    assert task.decide(even)["predicted"] == task.decide(even, top=3)["predicted"] == ["0"]

@@ -8,7 +8,7 @@ from lexigraph.config import wiring
 from lexigraph.corpus import Relation
 from lexigraph.errors import UserError
 from lexigraph.splits import split_corpus
-from lexigraph.training import fit
+from lexigraph.training import memory
 from toys import fitted, settings_of, toy_corpus
 
 
@@ -84,7 +84,7 @@ def test_a_loss_that_goes_nan_is_an_error():
 
 
 def test_a_job_too_large_for_the_memory_says_so_before_training(monkeypatch):
-    monkeypatch.setattr(fit, "free_bytes", lambda device: 1000)
+    monkeypatch.setattr(memory, "free_bytes", lambda device: 1000)
     with pytest.raises(UserError, match=r"needs at least .* Set a smaller"):
         fitted(toy_corpus(), "model=stgcn")
 

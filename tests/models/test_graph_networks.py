@@ -143,6 +143,6 @@ def test_a_new_row_hears_from_frozen_stored_rows():
 
 
 def test_the_hybrid_scales_long_feature_rows_down_and_leaves_shares_alone():
-    network = fitted(toy_corpus(60), "model=hybrid", "model.longest_row=2").pipeline.learner.network
+    network = fitted(toy_corpus(60), "model=hybrid", "model.longest_row=2").pipeline.learner.main.network
     rows = network._topics(np.array([[0.25, 0.75], [30, -40]], np.float32))
     np.testing.assert_allclose(rows.cpu(), [[0.25, 0.75], [1.2, -1.6]], rtol=1e-5)

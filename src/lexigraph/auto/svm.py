@@ -38,7 +38,7 @@ def fit_svm(features: csr_array, labels: csr_array, seed: int) -> csr_array:
 
 class _Batch(DualBatch):
     def __init__(self, features: csr_array, labels: csr_array) -> None:
-        super().__init__(features, torch.device("cpu"))
+        super().__init__(features)
         self.labels, self.curvature = labels, self.gram() + PENALTY * torch.eye(features.shape[0])
 
     def step(self, weights: Tensor, duals: Tensor, targets: Tensor) -> None:

@@ -15,12 +15,12 @@ def dealt(rows: np.ndarray, random: np.random.Generator) -> list[np.ndarray]:
 
 
 class DualBatch:
-    def __init__(self, features: csr_array, device: torch.device) -> None:
-        self._features, self._device = features, device
-        self.scores = Sparse(features, device).multiply  # X W
+    def __init__(self, features: csr_array) -> None:
+        self._features = features
+        self.scores = Sparse(features, torch.device("cpu")).multiply  # X W
 
     def gram(self) -> Tensor:
-        return torch.from_numpy((self._features @ self._features.T).toarray()).to(self._device)
+        return torch.from_numpy((self._features @ self._features.T).toarray())
 
     def add_to(self, weights: Tensor, moves: Tensor) -> None:
         """W += Xᵀ moves. Xᵀ is made anew, because its 64-bit coordinates would triple a batch's memory."""
@@ -28,7 +28,7 @@ class DualBatch:
         rows = np.repeat(np.arange(features.shape[0]), np.diff(features.indptr))
         places, values = torch.from_numpy(np.stack([features.indices, rows])), torch.from_numpy(features.data)
         transposed = torch.sparse_coo_tensor(places, values, features.shape[::-1], check_invariants=False)
-        weights.addmm_(transposed.to(self._device), moves)
+        weights.addmm_(transposed, moves)
 
 
 def shared_step(slope: Tensor, alone: Tensor, curvature: Tensor) -> Tensor:

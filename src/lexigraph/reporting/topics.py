@@ -8,13 +8,14 @@ import torch
 from matplotlib.figure import Figure
 
 from lexigraph.evaluation import Evaluation
+from lexigraph.features.base import Features
 from lexigraph.reporting import run_folder
 from lexigraph.tables.writing import write_table
 
 WORDS_DRAWN, MOST_DRAWN = 5, 40
 
 
-def write_topics(folder: Path, words: list[list[str]], evaluation: Evaluation) -> None:
+def write_topics(folder: Path, features: Features, evaluation: Evaluation) -> None:
     """Only training labels are used."""
     task, present = evaluation.pipeline.task, evaluation.present
     train = evaluation.split.names[present] == "train"
@@ -22,7 +23,9 @@ def write_topics(folder: Path, words: list[list[str]], evaluation: Evaluation) -
         torch.from_numpy(task.encode(evaluation.labels[present][train].tolist()))
     ).numpy()
     sizes = members.sum(0)
-    shares = evaluation.inputs.features[train].T @ members / np.maximum(sizes, 1)  # topics × classes
+    # Not the features of `inputs`: those may be noised, or from before a refit.
+    by_row = features.transform(evaluation.inputs.documents)[train]
+    shares, words = by_row.T @ members / np.maximum(sizes, 1), features.top_words  # topics × classes
     write_table(
         folder / run_folder.TOPICS,
         {

@@ -3,6 +3,7 @@
 The minimum of Σ loss(x W + b) + ‖W‖² / 2C has W = C Xᵀ A, where a row of A is minus its loss's gradient.
 A step moves one batch's rows of A towards that, and so touches only the weights of the batch's words.
 With many classes, L-BFGS needs ten times as many passes, and reads every weight dozens of times in each.
+The steps are too small for a GPU.
 """
 
 import time
@@ -12,7 +13,7 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from lexigraph.console import progress
+from lexigraph.console import log, progress
 from lexigraph.losses import Loss
 from lexigraph.models.base import Network
 from lexigraph.ops.dual import DualBatch, dealt, shared_step
@@ -25,41 +26,42 @@ from lexigraph.stages import Inputs
 BIAS_FEATURE = 0.3
 
 
-def solvable(network: Network, loss: Loss, optimizer: Optimizer, inputs: Inputs) -> bool:
-    return (
-        isinstance(optimizer, Dual)
-        and optimizer.suits(network.sizes.classes)
-        and loss.curvature > 0
-        and bool(network.linear())
-        and isinstance(inputs.features, csr_array)
-    )
-
-
 @torch.no_grad()
-def fit_dual(
+def solve_in_dual(
     network: Network,
     loss: Loss,
     optimizer: Optimizer,
     inputs: Inputs,
     supervision: Supervision,
     runtime: Runtime,
-) -> int:
-    """Trains in place, and returns the number of epochs. Each has up to `optimizer.iterations` passes."""
-    assert isinstance(optimizer, Dual)
-    rows, val = len(supervision.train), supervision.val
+) -> bool:
+    """Whether it could. If so, the network has the weights, and that counts as one epoch."""
+    rows, val, started = len(supervision.train), supervision.val, time.perf_counter()
+    if not (
+        isinstance(optimizer, Dual)
+        and optimizer.strength(rows) > 0
+        and optimizer.batch_size is None
+        and optimizer.patience is None
+        and network.sizes.classes >= optimizer.fewest_classes
+        and network.linear()
+        and loss.curvature > 0
+        and isinstance(inputs.features, csr_array)
+    ):
+        return False
     c = 1 / (optimizer.strength(rows) * rows)
     solver = _Solver(network, loss, c, inputs.features, supervision, np.random.default_rng(runtime.seed))
-    for epoch in range(1, optimizer.max_epochs + 1):
-        started = time.perf_counter()
-        for _ in progress(range(optimizer.iterations), "Training", unit=" passes"):
-            objective, residual = solver.take_pass()
-            if solved := residual <= optimizer.residual:
-                break
-        means = {"train/loss": objective / rows} | ({"val/loss": solver.mean_loss(val)} if len(val) else {})
-        runtime.on_epoch({"epoch": epoch, "seconds": time.perf_counter() - started, **means})
-        if solved:
-            break
-    return epoch
+    for _ in progress(range(optimizer.passes), "Training", unit=" passes"):
+        objective, residual = solver.take_pass()
+        if residual <= optimizer.residual:
+            means = {"train/loss": objective / rows} | (
+                {"val/loss": solver.mean_loss(val)} if len(val) else {}
+            )
+            runtime.on_epoch({"epoch": 1, "seconds": time.perf_counter() - started, **means})
+            return True
+    log.info("The dual is unsolved after %d passes, so L-BFGS starts afresh.", optimizer.passes)
+    for part in network.linear():
+        part.zero_()
+    return False
 
 
 class _Solver:
@@ -75,10 +77,10 @@ class _Solver:
         task, train = supervision.task, supervision.train
         self.weights, self.bias = network.linear()
         self.loss, self.c, self.features, self.random = loss.on(task), c, features, random
-        self.targets = torch.from_numpy(supervision.targets).to(network.device)
+        self.targets = torch.from_numpy(supervision.targets)
         self.batches, counts = [], torch.zeros_like(self.bias)
         for rows in dealt(train, random):
-            batch, targets = DualBatch(features[rows], network.device), self.targets[rows]
+            batch, targets = DualBatch(features[rows]), self.targets[rows]
             curvature = (batch.gram() + BIAS_FEATURE**2).abs() * (c * loss.curvature)
             curvature.diagonal().add_(1)
             self.batches.append((batch, curvature, targets, counts.new_zeros(len(rows), len(counts))))
@@ -101,7 +103,7 @@ class _Solver:
         return objective.item(), (sums[1] / sums[2]).sqrt().item()
 
     def mean_loss(self, rows: np.ndarray) -> float:
-        logits = self._logits(DualBatch(self.features[rows], self.bias.device))
+        logits = self._logits(DualBatch(self.features[rows]))
         return head_loss(logits, None, self.targets[rows], self.loss).item()
 
     def _logits(self, batch: DualBatch) -> Tensor:

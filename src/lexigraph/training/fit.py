@@ -2,14 +2,10 @@
 
 from typing import Any
 
-import torch
-
 from lexigraph.console import log, progress
-from lexigraph.errors import UserError
 from lexigraph.losses import Loss
 from lexigraph.models.base import Network
-from lexigraph.ops.devices import free_bytes
-from lexigraph.ops.precision import fast_bfloat16
+from lexigraph.ops.precision import mixed
 from lexigraph.optimizers import Optimizer
 from lexigraph.runtime import Epoch, Runtime, Supervision
 from lexigraph.stages import Inputs
@@ -29,12 +25,13 @@ def fit_network(
     runtime: Runtime,
 ) -> int:
     """Trains in place, and returns the epoch whose weights it has."""
-    device = network.device
-    _check_memory(network, optimizer, len(supervision.train), device)
     network.prepare(inputs, supervision.train)
-    options = runtime.trainer | {"max_epochs": optimizer.max_epochs}
-    if options.get("precision", "auto") == "auto":
-        options["precision"] = "bf16-mixed" if fast_bfloat16(device) and not optimizer.searches else "32-true"
+    asked = runtime.trainer.get("precision", "auto")
+    bfloat16 = mixed(asked, network.device) and not (optimizer.searches and asked == "auto")
+    options = runtime.trainer | {
+        "max_epochs": optimizer.max_epochs,
+        "precision": "bf16-mixed" if bfloat16 else "32-true",
+    }
 
     with quiet_lightning(), progress(None, "Training", total=optimizer.max_epochs, unit=" epochs") as bar:
 
@@ -62,17 +59,3 @@ def fit_network(
             raise KeyboardInterrupt from None
     network.zero_grad()
     return supervisor.kept_epoch
-
-
-def _check_memory(network: Network, optimizer: Optimizer, rows: int, device: torch.device) -> None:
-    """A low estimate, so that it refuses only what cannot fit."""
-    weights = sum(parameter.nbytes for parameter in network.parameters()) * optimizer.copies
-    activations = 4 * network.activations(network.sizes, min(optimizer.batch_size or rows, rows))
-    if (needed := weights + activations) > (free := free_bytes(device)):
-        mend = "Set a smaller optimizer.batch_size or model.hidden"
-        if weights > activations:
-            mend = "Set a smaller model.hidden, features.max_words or graph.max_words"
-        raise UserError(
-            f"Training needs at least {needed / 2**30:.1f} GiB more, and {free / 2**30:.1f} GiB is free "
-            f"on the {device.type}. {mend}."
-        )

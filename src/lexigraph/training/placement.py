@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from lexigraph.errors import UserError
-from lexigraph.startup import importing
+from lexigraph.startup import importing_later
 
 
 def device_for(options: dict[str, Any]) -> torch.device:
@@ -37,7 +37,7 @@ def _placement(text: str) -> tuple[torch.device, int]:
     on_cpu = ["cpu"] if torch.accelerator.is_available() else ["cpu", "auto"]
     if options in [{"accelerator": accelerator, "devices": 1} for accelerator in on_cpu]:
         return torch.device("cpu"), 1
-    with importing():
+    with importing_later():
         from lexigraph.training.trainer import make_trainer
 
     trainer = make_trainer(options)
