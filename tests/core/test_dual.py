@@ -56,8 +56,9 @@ def test_the_objective_is_flat_at_the_answer(model, multi_label, summed_loss, st
 
 
 @pytest.mark.usefixtures("without_lightning")
-def test_the_defaults_come_close_to_scikit_learn():
-    evaluation = fitted(noisy_corpus(), "model=tfidf_lr", "optimizer.fewest_classes=2")
+def test_the_defaults_come_close_to_scikit_learn(device):
+    options = "optimizer.fewest_classes=2", f"trainer.accelerator={device.type}"
+    evaluation = fitted(noisy_corpus(), "model=tfidf_lr", *options)
     train, x = evaluation.split.rows("train"), evaluation.inputs.features
     expected = LogisticRegression(C=10, tol=1e-6).fit(x[train], evaluation.labels[train]).predict_proba(x)
     (logits,) = evaluation.pipeline.learner.logits(evaluation.inputs, np.arange(x.shape[0]))

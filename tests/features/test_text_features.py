@@ -115,3 +115,11 @@ def test_an_encoder_travels_inside_the_saved_model(tmp_path):
     stranger.files = {"modules.json": np.frombuffer(b'[{"type": "os.system"}]', np.uint8)}
     with pytest.raises(UserError, match="not one that lexigraph will open"):
         stranger.transform(DOCUMENTS)
+
+
+@pytest.mark.slow
+def test_a_corpus_encoded_in_bfloat16_is_close_to_the_same_texts_as_new_ones(device):
+    placed = f"trainer.accelerator={device.type}", "trainer.precision=bf16-mixed"
+    encoder = stage("features=encoder", f"features.name={tiny_encoder()}", *placed)
+    differences = np.abs(encoder.fit(DOCUMENTS, Cache()) - encoder.transform(DOCUMENTS))
+    assert 1e-5 < differences.max() < 0.1
