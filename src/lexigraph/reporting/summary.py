@@ -27,7 +27,8 @@ def closing(record: Record, metrics: Mapping[str, float], folder: Path) -> str:
             lines.append(f"{name:4}{''.join(shares)}{metrics[f'{name}/loss']:>8.3f}")
     if record.data["synthetic"]:
         lines.append("Scores on synthetic data say nothing about real data.")
-    epochs = f"{metrics['epochs']} epochs on {record.device}; " if metrics["epochs"] else ""
+    count = metrics["epochs"]
+    epochs = f"{count} epoch{'s' * (count > 1)} on {record.device}; " if count else ""
     lines += [
         "",
         f"{epochs}{metrics['time/total']:.1f} s and {metrics['memory/peak_gib']:.1f} GiB in all",
