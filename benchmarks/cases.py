@@ -63,13 +63,6 @@ def stgcn_epoch(bench: Bench) -> None:
 
 
 @case
-def stgcn_whole(bench: Bench) -> None:
-    row(
-        "ST-GCN, the whole cold run from a metadata file", bench.ours("model=stgcn", *bench.catalogue(), COLD)
-    )
-
-
-@case
 def stgcn_cold(bench: Bench) -> None:
     data = ["model=stgcn", *bench.catalogue(), COLD]
     row(
@@ -128,13 +121,11 @@ def sgc(bench: Bench) -> None:
 
 
 @case
-def memory_20ng(bench: Bench) -> None:
-    for model in ("sgc", "hybrid", "textgcn"):
-        brief = ["trainer.max_epochs=10"] if model == "textgcn" else []
-        row(
-            " ".join([f"{model} on 20ng, cold", *brief]),
-            bench.ours(f"model={model}", "dataset=20ng", COLD, *brief),
-        )
+def textgcn_20ng(bench: Bench) -> None:
+    row(
+        "TextGCN, 20ng, ten epochs",
+        bench.ours("model=textgcn", "dataset=20ng", COLD, "trainer.max_epochs=10"),
+    )
 
 
 @case
