@@ -56,7 +56,7 @@ def test_a_sweep_runs_only_what_is_missing_or_has_changed(lexigraph, monkeypatch
     assert jobs_after("seed=0,1") == 2
     Path("rows.csv").write_text("text,label\n" + "comb,hair\nsoap,skin\n" * 21)
     assert jobs_after("seed=1") == 3
-    monkeypatch.setattr("lexigraph.job.code_version", lambda: "newer")
+    monkeypatch.setattr("lexigraph.job._code_version", lambda: "newer")
     assert jobs_after("seed=1") == 4
     Path("rows.csv").unlink()
     with pytest.raises(SystemExit, match="1 of 1 jobs failed"):
