@@ -19,11 +19,11 @@ _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]|\A\Z')  # Excel also quotes its list se
 
 
 class DelimitedReader(Reader):
-    def __init__(self, path: Path, expected: Collection[str]) -> None:
+    def __init__(self, path: Path, expected: Collection[str], encoding: str | None) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
         self.name = str(path)
         self._path = path
-        self._encoding = encoding_of(path)
+        self._encoding = encoding_of(path, encoding)
         self.notes = encoding_notes(path, self._encoding)
         with open_text(path, self._encoding) as file:
             head = list(islice(file, SEARCHED_ROWS))
@@ -38,7 +38,7 @@ class DelimitedReader(Reader):
             raise UserError(f"{path} is empty. It needs a header row and rows under it.")
         rows, starts = parsed[self._separator]
         self.header = rows[header.place]
-        self._header_row = header.place + 1
+        self.header_row = header.place + 1
         self._title_lines = starts[header.place]
 
     def _parse_head(self, lines: list[str], separator: str) -> tuple[list[list[str]], list[int]]:
@@ -67,7 +67,7 @@ class DelimitedReader(Reader):
                 skipinitialspace=True,
                 strict=True,
             )
-            first = self._header_row
+            first = self.header_row
             self._take(reader, 1, first)
             first += 1
             while rows := self._take(reader, size, first):

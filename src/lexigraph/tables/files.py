@@ -1,5 +1,6 @@
 """Opens a user's file, gzipped or not, as bytes or as text."""
 
+import codecs
 import gzip
 import io
 import math
@@ -30,6 +31,23 @@ def existing_file(path: str | Path) -> Path:
     return path
 
 
+def files_of(path: str | Path) -> list[Path]:
+    """The files that hold a table: the file itself, or the Parquet parts in a folder."""
+    path = Path(path).expanduser()
+    if not path.is_dir():
+        return [existing_file(path)]
+    parts = [
+        part
+        for part in sorted(path.rglob("*"))
+        if part.is_file()
+        and format_of(part) == ".parquet"
+        and not any(name.startswith((".", "_")) for name in part.relative_to(path).parts)
+    ]
+    if not parts:
+        raise UserError(f"{path.absolute()} is a folder without Parquet parts. Name a file in it.")
+    return parts
+
+
 @contextmanager
 def open_bytes(path: Path) -> Iterator[Any]:
     try:
@@ -54,7 +72,19 @@ def open_seekable(path: Path) -> Iterator[IO[bytes]]:
             yield unpacked
 
 
-def encoding_of(path: Path) -> str:
+def known_encoding(name: str) -> str:
+    """The codec that reads `name`. For UTF-8 it drops a byte-order mark."""
+    try:
+        io.TextIOWrapper(io.BytesIO(), name)  # unlike codecs.lookup, this refuses base64 and its like
+    except (LookupError, ValueError):
+        raise UserError(f"Unknown encoding {name!r}. Name one such as utf-8, cp1252 or shift_jis.") from None
+    codec = codecs.lookup(name).name
+    return "utf-8-sig" if codec == "utf-8" else codec
+
+
+def encoding_of(path: Path, given: str | None) -> str:
+    if given is not None:
+        return known_encoding(given)
     from charset_normalizer import from_bytes
 
     with open_bytes(path) as file:

@@ -8,11 +8,11 @@ from itertools import islice
 from pathlib import Path
 
 from lexigraph.console import log
-from lexigraph.tables.files import decoding, encoding_notes, encoding_of, open_text
+from lexigraph.tables.files import decoding, encoding_notes, encoding_of, known_encoding, open_text
 
 
-def file_lines(path: Path, size: int) -> Iterator[list[str]]:
-    encoding = encoding_of(path)
+def file_lines(path: Path, size: int, encoding: str | None = None) -> Iterator[list[str]]:
+    encoding = encoding_of(path, encoding)
     for note in encoding_notes(path, encoding):
         log.warning(note)
     with open_text(path, encoding) as file:
@@ -20,9 +20,10 @@ def file_lines(path: Path, size: int) -> Iterator[list[str]]:
             yield lines
 
 
-def standard_input_lines(size: int) -> Iterator[list[str]]:
+def standard_input_lines(size: int, encoding: str | None = None) -> Iterator[list[str]]:
     """The lines that have arrived so far, at most `size` at a time: it never waits to fill a batch."""
-    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder("utf-8-sig")(), translate=True)
+    codec = known_encoding(encoding or "utf-8")
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(codec)(), translate=True)
     unfinished = ""
     with decoding("Standard input"):
         while arrived := sys.stdin.buffer.read1(1 << 20):  # type: ignore[union-attr]

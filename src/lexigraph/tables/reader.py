@@ -50,6 +50,8 @@ class Reader:
 
     name: str
     header: list[str]
+    header_row = 0  # as the user's editor numbers it; 0 in a format that has no header row
+    label_separator: str | None = None  # for a format that itself gives rows several labels
     notes: Sequence[str] = ()
 
     def _raw_blocks(self, places: list[int], size: int) -> Iterator[RawBlock]:

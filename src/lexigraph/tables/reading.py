@@ -18,7 +18,11 @@ Source: TypeAlias = "str | Path | DataFrame"
 
 
 def open_table(
-    source: Source, expected: Collection[str], role: str = "input", sheet: str | None = None
+    source: Source,
+    expected: Collection[str],
+    role: str = "input",
+    sheet: str | None = None,
+    encoding: str | None = None,
 ) -> Reader:
     """`expected` column names help to find the header. `role` names a DataFrame in messages."""
     if not isinstance(source, str | Path):
@@ -32,9 +36,9 @@ def open_table(
         case _ if sheet is not None:
             raise UserError(f"{path} is not an xlsx workbook, so it has no sheet {sheet!r}. Unset the sheet.")
         case ".csv" | ".tsv" | ".txt":
-            return DelimitedReader(path, expected)
+            return DelimitedReader(path, expected, encoding)
         case ".jsonl" | ".ndjson" | ".json":
-            return JsonLinesReader(path)
+            return JsonLinesReader(path, encoding)
         case ".parquet":
             return ParquetReader(path)
     raise UserError(f"{path} has no known format. Save it as .csv, .tsv, .jsonl, .parquet or .xlsx.")

@@ -18,10 +18,10 @@ if TYPE_CHECKING:
 
 
 class JsonLinesReader(Reader):
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, encoding: str | None) -> None:
         self.name = str(path)
         self._path = path
-        self._encoding = encoding_of(path)
+        self._encoding = encoding_of(path, encoding)
         self.notes = encoding_notes(path, self._encoding)
         keys: dict[str, Any] = {}
         for _, record in self._records():  # a key such as the label may first appear on any line

@@ -26,6 +26,7 @@ class WorkbookReader(Reader):
         self.name = f"{path}, sheet {sheet!r}"
         self._rows = sheets[sheet]
         self._header_place = headers[sheet].place
+        self.header_row = self._header_place + 1
         self.header = heads[sheet][self._header_place]
 
     def _raw_blocks(self, places: list[int], size: int) -> Iterator[RawBlock]:
