@@ -3,7 +3,7 @@
 dataset:
   kind: dataset/amazon
   path: null # a 2014, 2018 or 2023 metadata file, plain or gzipped
-  url: null # where to download it from, if it is not at that path
+  url: null # where to download it from, if it is not at that path; a list is tried in turn
   size: null # bytes that a download must have
   label: path # the whole category path, or leaf for its last name
   depth: null # cut paths to this many levels first

@@ -3,8 +3,10 @@
 dataset:
   kind: dataset/amazon
   path: ${data_dir}/amazon2014/meta_Electronics.json.gz # downloaded unless it is there
-  url: https://mcauleylab.ucsd.edu/public_datasets/data/amazon/categoryFiles/meta_Electronics.json.gz
-  size: 186594679 # bytes that a download must have; no checksum is published
+  url: # tried in turn; the hosts serve different bytes, and publish no checksum
+    - https://mcauleylab.ucsd.edu/public_datasets/data/amazon/categoryFiles/meta_Electronics.json.gz
+    - https://snap.stanford.edu/data/amazon/productGraph/categoryFiles/meta_Electronics.json.gz
+  size: null # bytes that a download must have
   label: path # the whole category path, or leaf for its last name
   depth: null # cut paths to this many levels first
   relation: also_viewed # or also_bought, bought_together, buy_after_viewing, or a list of them

@@ -124,7 +124,8 @@ def test_a_2023_file_has_no_links(tmp_path):
     path = write(tmp_path, lines(records, json.dumps))
     corpus = read(path)
     assert (corpus.ids, corpus.labels, corpus.links) == (["A"], ["Home > Dining > Mugs"], {})
-    with pytest.raises(UserError, match="no usable product: 1 without a link"):
+    assert ["2014 or 2018" in note for note in corpus.notes] == [True]
+    with pytest.raises(UserError, match=r"no usable product: 1 without a link.*2014 or 2018"):
         read(path, linked_only=True)
 
 
@@ -137,6 +138,7 @@ def test_a_2023_file_has_no_links(tmp_path):
         ("half \ud83d", "half ?"),
         ("var aPageStart = (new Date()).getTime();", ""),
         (" -- ", ""),
+        pytest.param("a &#" + "9" * 5000 + "; b", "a b", id="endless entity"),
     ],
 )
 def test_title_cleaning(title, expected):
@@ -196,6 +198,9 @@ def test_literals_that_are_not_json_in_disguise(rest):
         pytest.param(b"{'x': " + b"(" * 50_000, "neither", id="deep tuple"),
         pytest.param(b"{'x': " + b"-" * 50_000 + b"1}", "neither", id="deep sign"),
         pytest.param(b"{'asin': '" + b"a" * 2**20 + b"'}", "longer than 1 MiB", id="long"),
+        pytest.param(b'{"asin": "\\ud83d"}', "not Unicode text", id="surrogate"),
+        pytest.param(b"{'x': " + b"9" * 400 + b"+1j}", "neither", id="overflow"),
+        pytest.param(b"{'x': '\\x0" + b"z" * 2**18 + b"'}", "truncated", id="long with a bad escape"),
     ],
 )
 def test_a_bad_record_is_named_by_file_and_line(tmp_path, line, cause):

@@ -2,14 +2,14 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 import msgspec
 import numpy as np
 
 from lexigraph.corpus import Corpus, Relation
 from lexigraph.datasets.amazon_cleaning import CategoryPath, category_paths, clean_title
-from lexigraph.datasets.amazon_file import Record, read_records
+from lexigraph.datasets.amazon_file import Record, download_fault, read_records
 from lexigraph.datasets.base import Dataset
 from lexigraph.datasets.demo_file import SYNTHETIC_PREFIX
 from lexigraph.datasets.download import fetch
@@ -17,6 +17,10 @@ from lexigraph.errors import UserError
 from lexigraph.parts import Count
 
 RELATIONS = ("also_viewed", "also_bought", "bought_together", "buy_after_viewing")
+RELEASES_WITH_LINKS = (
+    "The 2023 release has no links between products. For links, use a metadata file of the 2014 or 2018 "
+    "release, such as that of dataset=home_kitchen."
+)
 
 
 class ListedLinks:
@@ -52,12 +56,14 @@ class ListedLinks:
 
 class Amazon(Dataset, kind="dataset/amazon"):
     path: str | None
-    url: str | None
+    url: str | list[str] | None
     size: Count | None
     label: Literal["path", "leaf"]
     depth: Count | None
     relation: str | Annotated[list[str], msgspec.Meta(min_length=1)]
     linked_only: bool
+
+    version: ClassVar[int] = 2
 
     def files(self) -> list[Path]:
         self._relations()  # a misspelt one should not wait for a download
@@ -65,10 +71,15 @@ class Amazon(Dataset, kind="dataset/amazon"):
             raise UserError("dataset.path is not set. Give it a metadata file, such as meta_Beauty.json.gz.")
         path = Path(self.path).expanduser()
         if self.url:
-            fetch(self.url, path, size=self.size)
+            fetch(self.url, path, check=self._fault)
         if not path.is_file():
             raise UserError(f"There is no file at {path.absolute()}. Check dataset.path.")
         return [path]
+
+    def _fault(self, download: Path) -> str | None:
+        if self.size not in (None, size := download.stat().st_size):
+            return f"it has {size:,} bytes, not {self.size:,}"
+        return download_fault(download)
 
     def read(self) -> Corpus:
         [path] = self.files()
@@ -87,7 +98,8 @@ class Amazon(Dataset, kind="dataset/amazon"):
             ids, texts, labels = ([column[row] for row in kept] for column in (ids, texts, labels))
         reasons = ", ".join(f"{number:,} {reason}" for reason, number in (+dropped).most_common())
         if not ids:
-            raise UserError(f"{path} has no usable product: {reasons}. Choose another file.")
+            mend = RELEASES_WITH_LINKS if titles and RELEASES_WITH_LINKS in notes else "Choose another file."
+            raise UserError(f"{path} has no usable product: {reasons}. {mend}")
         if reasons:
             notes.insert(0, f"Dropped {dropped.total():,} of {records:,} records: {reasons}.")
         return Corpus(
@@ -115,7 +127,9 @@ class Amazon(Dataset, kind="dataset/amazon"):
         titles: dict[str, str] = {}
         categories = []
         relations = [ListedLinks(name) for name in self._relations()]
+        from_2023 = True
         for record in read_records(path):
+            from_2023 &= not record.asin
             asin = record.asin or record.parent_asin or ""
             if asin in titles:
                 dropped["repeating an earlier product"] += 1
@@ -140,6 +154,8 @@ class Amazon(Dataset, kind="dataset/amazon"):
                     f"Ignored {ignored:,} of {links.entries:,} {links.relation} entries, "
                     "which name no other kept product."
                 )
+        if from_2023 and not any(links.entries for links in relations):
+            notes = [RELEASES_WITH_LINKS]
         return titles, categories, pairs, notes
 
     def _labels(self, categories: list[tuple[CategoryPath, ...]]) -> list[str]:

@@ -13,12 +13,14 @@ _TAG = re.compile(
     r"</?(?:a|b|br|div|em|font|i|img|li|p|span|strong|ul)(?:/?>|\s[^<>]*(?:>|$))", re.IGNORECASE
 )
 _SCRIPT = re.compile(r"var aPageStart|<script")
+_ENDLESS_ENTITY = re.compile(r"&#\d{100,};?")  # names no character, and `html.unescape` can raise on it
 _LONGEST_CATEGORY = 80  # characters
 
 
 def clean(text: str) -> str:
     """Without tags, entities, runs of spaces, or lone surrogates (which no file can hold)."""
-    return " ".join(html.unescape(_TAG.sub(" ", text)).split()).encode(errors="replace").decode()
+    text = _ENDLESS_ENTITY.sub(" ", _TAG.sub(" ", text))
+    return " ".join(html.unescape(text).split()).encode(errors="replace").decode()
 
 
 def clean_title(title: str) -> str:

@@ -9,7 +9,9 @@ import gzip
 import io
 import re
 import zlib
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Generator, Iterator
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -37,11 +39,14 @@ class Record(msgspec.Struct, gc=False):
     also_buy: list[str] | None = None  # 2018
 
     def __post_init__(self) -> None:
-        if not (self.asin or self.parent_asin):
+        if not (asin := self.asin or self.parent_asin):
             raise ValueError("it has no `asin`")
+        if not asin.isascii() and _SURROGATE.search(asin):
+            raise ValueError("its `asin` is not Unicode text")
 
 
 _decode = msgspec.json.Decoder(Record).decode
+_SURROGATE = re.compile("[\ud800-\udfff]")  # half a character, which no file can hold
 _STRING = re.compile(rb"""'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*\"""")
 
 
@@ -85,18 +90,18 @@ def parse(line: bytes) -> Record:
         raise ValueError("it is nested too deeply") from None
     except (ValueError, SyntaxError, msgspec.DecodeError) as error:
         if len(line) > LONGEST_FALLBACK or (is_json and isinstance(error, msgspec.ValidationError)):
-            raise
+            raise ValueError(str(error)) from None
     try:
         return msgspec.convert(ast.literal_eval(line.decode("utf-8-sig")), Record)
     except msgspec.ValidationError:
         raise
     except UnicodeDecodeError:
         raise ValueError("it is not UTF-8 text") from None
-    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+    except (ValueError, SyntaxError, TypeError, OverflowError, MemoryError, RecursionError):
         raise ValueError("it is neither complete JSON nor a Python literal") from None
 
 
-def read_records(path: Path) -> Iterator[Record]:
+def read_records(path: Path) -> Generator[Record, None, None]:
     """The records of a plain or gzipped file, one at a time."""
     found = False
     for number, line in enumerate(_lines(path), 1):
@@ -110,6 +115,20 @@ def read_records(path: Path) -> Iterator[Record]:
         found = True
     if not found:
         raise UserError(f"{path} is empty. Download it again.")
+
+
+def download_fault(path: Path) -> str | None:
+    """Why this is not a whole metadata file. Hosts serve different bytes, so no size or checksum can tell."""
+    try:
+        deque(_lines(path), maxlen=0)  # gzip's own checksum is at the end
+    except UserError:
+        return "it is not a whole gzip file"
+    try:
+        with closing(read_records(path)) as records:
+            next(records)
+    except UserError:
+        return "it is not Amazon metadata"
+    return None
 
 
 def _lines(path: Path) -> Iterator[bytes]:

@@ -1,59 +1,107 @@
-"""Fetches a published file once, and checks it."""
+"""Fetches a published file once, from the first host that gives a sound copy."""
 
 import hashlib
-import logging
+import time
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
 
 from lexigraph.console import log, progress
 from lexigraph.errors import UserError
 
+Check = Callable[[Path], str | None]  # what is wrong with a file, if anything
 
-def fetch(url: str, path: Path, *, size: int | None = None, sha256: str | None = None) -> Path:
-    """`path`, downloaded from `url` unless it is there. `size` checks a download; `sha256` either."""
+PAUSES = (0, 2, 8)  # seconds before each round of the hosts
+SILENCE = 30  # seconds after which a host counts as down
+_BUSY = (408, 429)  # the only answers below 500 that another try may change
+
+
+class _DownloadError(Exception):
+    def __init__(self, cause: str, *, lasting: bool = False) -> None:
+        super().__init__(cause)
+        self.lasting = lasting
+
+
+def fetch(
+    urls: str | Sequence[str], path: Path, *, check: Check | None = None, sha256: str | None = None
+) -> Path:
+    """`path`, downloaded unless it is there. `check` judges a download; `sha256` any copy."""
+
+    def fault(file: Path) -> str | None:
+        return _mismatch(file, sha256) or (check(file) if check else None)
+
     try:
         if not path.exists():
-            _download(url, path, size, sha256)
-        elif cause := _mismatch(path, None, sha256):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            # Parallel jobs wait here for the first of them.
+            with FileLock(path.with_name(f".{path.name}.lock")):
+                if not path.exists():
+                    _download([urls] if isinstance(urls, str) else urls, path, fault)
+        elif cause := _mismatch(path, sha256):
             raise UserError(f"{path} is not the published file: {cause}. Delete it to download it again.")
     except OSError as error:
         raise UserError(f"Cannot use {path}: {error.strerror}. Check data_dir.") from None
     return path
 
 
-def _mismatch(path: Path, size: int | None, sha256: str | None) -> str | None:
-    if size is not None and path.stat().st_size != size:
-        return f"it has {path.stat().st_size:,} bytes, not {size:,}"
-    if sha256:
-        with path.open("rb") as file:
-            found = hashlib.file_digest(file, "sha256").hexdigest()
-        if found != sha256:
-            return f"its SHA-256 checksum is {found[:12]}..., not {sha256[:12]}..."
-    return None
+def _mismatch(path: Path, sha256: str | None) -> str | None:
+    if not sha256:
+        return None
+    with path.open("rb") as file:
+        found = hashlib.file_digest(file, "sha256").hexdigest()
+    return None if found == sha256 else f"its SHA-256 checksum is {found[:12]}..., not {sha256[:12]}..."
 
 
-def _download(url: str, path: Path, size: int | None, sha256: str | None) -> None:
-    import pooch
-    from requests import RequestException
+def _download(urls: Sequence[str], path: Path, fault: Check) -> None:
+    partial = path.with_name(f"{path.name}.partial")  # a fixed name, so that killed jobs leave no pile
+    failures: dict[str, _DownloadError] = {}
+    for pause in PAUSES:
+        hopeful = [url for url in urls if not (url in failures and failures[url].lasting)]
+        time.sleep(pause if hopeful else 0)
+        for url in hopeful:
+            log.info("Downloading %s", url)
+            try:
+                _copy(url, partial)
+                if cause := fault(partial):
+                    raise _DownloadError(cause)
+                partial.replace(path)
+                return
+            except _DownloadError as failure:
+                failures[url] = failure
+                log.info("That failed: %s.", failure)
+            finally:
+                partial.unlink(missing_ok=True)
+    tried = " or ".join(f"{url} ({failure})" for url, failure in failures.items())
+    raise UserError(f"Could not download {tried}. Fetch it yourself and put it at {path.absolute()}")
 
-    def failure(cause: str) -> UserError:
-        return UserError(
-            f"Could not download {url}: {cause}. Fetch it yourself and put it at {path.absolute()}"
-        )
 
-    def download_and_check(url: str, partial: str, _: object) -> None:
-        # Pooch moves `partial` into place only if this returns, and deletes it otherwise.
-        with progress(None, path.name, total=size or 1, unit="B", unit_scale=True) as bar:
-            as_stored = {"Accept-Encoding": "identity"}
-            pooch.HTTPDownloader(bar, chunk_size=1 << 16, headers=as_stored)(url, partial, None)
-        if cause := _mismatch(Path(partial), size, sha256):
-            raise failure(cause)
+def _copy(url: str, path: Path) -> None:
+    import requests
+    import urllib3
 
-    log.info("Downloading %s", url)
-    pooch.get_logger().setLevel(logging.WARNING)
-    path.parent.mkdir(parents=True, exist_ok=True)
     try:
-        pooch.retrieve(url, None, path.name, path.parent, downloader=download_and_check)
-    except RequestException as error:
-        if error.response is not None:
-            raise failure(f"the server answered {error.response.status_code}") from None
-        raise failure(f"the connection failed ({type(error).__name__})") from None
+        with requests.get(
+            url, headers={"Accept-Encoding": "identity"}, stream=True, timeout=SILENCE
+        ) as response:
+            if not response.ok:
+                status = response.status_code
+                raise _DownloadError(
+                    f"the server answered {status}", lasting=status < 500 and status not in _BUSY
+                )
+            _write(response.raw, path)
+    except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
+        if isinstance(error, ValueError):
+            raise _DownloadError("it is not an http or https address", lasting=True) from None
+        raise _DownloadError(f"the connection failed: {type(error).__name__}") from None
+
+
+def _write(body: Any, path: Path) -> None:
+    """The bytes as stored: some servers call a .gz file's compression an encoding, to be undone."""
+    with (
+        path.open("wb") as file,
+        progress(None, path.stem, total=body.length_remaining, unit="B", unit_scale=True) as bar,
+    ):
+        for chunk in body.stream(1 << 16, decode_content=False):
+            bar.update(file.write(chunk))

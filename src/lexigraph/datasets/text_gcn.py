@@ -1,6 +1,9 @@
 """MR, R8, R52, Ohsumed and 20NG, as published with TextGCN (Yao, Mao and Luo, 2019)."""
 
 from pathlib import Path
+from typing import Annotated
+
+import msgspec
 
 from lexigraph.corpus import Corpus
 from lexigraph.datasets.base import Dataset
@@ -21,7 +24,7 @@ class TextGcnFiles(Dataset, kind="dataset/text_gcn"):
 
     stem: str
     data_dir: str
-    url: str
+    url: str | Annotated[list[str], msgspec.Meta(min_length=1)]
     labels_sha256: str | None
     texts_sha256: str | None
 
@@ -31,8 +34,9 @@ class TextGcnFiles(Dataset, kind="dataset/text_gcn"):
             f"data/{self.stem}.txt": self.labels_sha256,
             f"data/corpus/{self.stem}.txt": self.texts_sha256,
         }
+        hosts = [self.url] if isinstance(self.url, str) else self.url
         return [
-            fetch(f"{self.url.rstrip('/')}/{name}", folder / name, sha256=checksum)
+            fetch([f"{host.rstrip('/')}/{name}" for host in hosts], folder / name, sha256=checksum)
             for name, checksum in checksums.items()
         ]
 
