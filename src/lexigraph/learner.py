@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from lexigraph.errors import UserError
 from lexigraph.losses import Loss
 from lexigraph.models.base import Memory, Network, Sizes
 from lexigraph.ops.devices import reseed
@@ -19,15 +20,22 @@ from lexigraph.runtime import IMPORTS, Runtime, Supervision
 from lexigraph.stages import Inputs
 from lexigraph.startup import importing_later
 from lexigraph.training.dual import solve_in_dual
-from lexigraph.training.memory import check_memory
+from lexigraph.training.memory import check_memory, training_bytes
 from lexigraph.training.placement import device_for
 
 Block = TypeVar("Block", Tensor, np.ndarray)
 
+LARGEST_LOGIT = 1e30  # calibration could take a larger one past float32
+
 
 def with_rows(blocks: Iterable[Block], rows: np.ndarray) -> Iterator[tuple[np.ndarray, Block]]:
-    """Each block of answers with the rows that it is for."""
+    """Each block of answers with the rows that it is for. Answers that are not numbers go no further."""
     for block in blocks:
+        if len(block) and not -LARGEST_LOGIT < float(block.min()) <= float(block.max()) < LARGEST_LOGIT:
+            raise UserError(
+                "The model's scores are NaN or infinite. If it was saved, its files are damaged: "
+                "copy the whole folder again."
+            )
         yield rows[: len(block)], block
         rows = rows[len(block) :]
 
@@ -70,7 +78,7 @@ class NetworkLearner(Learner, kind="learner/network"):
     loss: Loss
     optimizer: Optimizer
 
-    epochs: int = fitted()
+    epochs: int = fitted()  # the most that a refit takes
     memory: Memory = fitted()  # on the network's device
 
     def fit(self, inputs: Inputs, supervision: Supervision, runtime: Runtime) -> None:
@@ -89,11 +97,12 @@ class NetworkLearner(Learner, kind="learner/network"):
         with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
             reseed(device, runtime.seed)
             self.network.initialize(sizes)
-            check_memory(self.network, optimizer, len(supervision.train), device)
             lesson = self.network, self.loss, optimizer, inputs, supervision, runtime
             if solve_in_dual(*lesson):
-                self.epochs = 1
+                self.epochs = optimizer.max_epochs  # for L-BFGS, should the refit's dual go unsolved
             else:
+                needed = training_bytes(self.network, optimizer, len(supervision.train), device)
+                check_memory(needed, device, self.network, optimizer)
                 with runtime.timed(IMPORTS), importing_later():  # Lightning takes seconds
                     from lexigraph.training.fit import fit_network
 

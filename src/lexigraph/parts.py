@@ -83,6 +83,13 @@ class Part:
             if field.name in state:
                 setattr(self, field.name, state[field.name])
 
+    def take_state(self, twin: Self) -> None:
+        """Takes what `twin` and the parts that it mounts have learned. Settings, such as paths, stay."""
+        self.restore(twin.state())
+        for name, part in Part.settings(self).items():
+            if isinstance(part, Part):
+                part.take_state(getattr(twin, name))
+
 
 def part_class(kind: str) -> type[Part]:
     family = kind.partition("/")[0]

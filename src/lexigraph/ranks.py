@@ -1,9 +1,27 @@
-"""Which of several training processes this is."""
+"""Which of several training processes this is.
+
+Clusters and containers leave variables such as RANK lying about, so one counts only with the others that
+its launcher sets.
+"""
 
 import os
 
 
+def outside_launcher() -> str | None:
+    """The program that has started every process of a distributed run, if Lightning is not to."""
+    if "TORCHELASTIC_RUN_ID" in os.environ:
+        return "torchrun"
+    tasks = os.environ.get("SLURM_NTASKS", "1") != "1" and "SLURM_PROCID" in os.environ
+    in_a_shell = os.environ.get("SLURM_JOB_NAME") in ("bash", "interactive")  # as Lightning tells
+    return "srun" if tasks and not in_a_shell else None
+
+
+def rank_variables() -> list[str]:
+    """The environment's variables that make this a further process, and not the first."""
+    own = ["LOCAL_RANK", "NODE_RANK"] if "MASTER_PORT" in os.environ else []
+    names = {"torchrun": ["RANK"], "srun": ["SLURM_PROCID"], None: own}[outside_launcher()]
+    return [name for name in names if os.environ.get(name, "0") != "0"]
+
+
 def is_main_process() -> bool:
-    """Lightning and torchrun set these for the processes that they start, and so does srun."""
-    ranks = ("RANK", "LOCAL_RANK", "NODE_RANK", "SLURM_PROCID")
-    return all(os.environ.get(name, "0") == "0" for name in ranks)
+    return not rank_variables()

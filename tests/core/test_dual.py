@@ -6,7 +6,8 @@ import torch
 import torch.nn.functional as F
 from sklearn.linear_model import LogisticRegression
 
-from lexigraph.training import dual, fit
+from lexigraph.errors import UserError
+from lexigraph.training import dual, fit, memory
 from lexigraph.training.dual import BIAS_FEATURE
 from toys import fitted, toy_corpus
 
@@ -88,3 +89,26 @@ def test_an_unsolved_dual_leaves_no_trace_on_the_answer_of_lbfgs():
         for options in (["optimizer.fewest_classes=2", "optimizer.passes=1"], ["optimizer=lbfgs"])
     )
     np.testing.assert_allclose(gave_way, plain, atol=1e-4)
+
+
+def test_a_refit_whose_dual_goes_unsolved_gets_a_whole_lbfgs():
+    evaluation = fitted(
+        noisy_corpus(), "model=tfidf_lr", "optimizer.fewest_classes=2", "optimizer.iterations=2"
+    )
+    plain = fitted(noisy_corpus(), "model=tfidf_lr", "optimizer.iterations=2")
+    evaluation.pipeline.learner.optimizer.passes = 1
+    plain.pipeline.learner.epochs = plain.pipeline.learner.optimizer.max_epochs
+    for each in (evaluation, plain):
+        each.refit(each.predict())
+    assert evaluation.pipeline.learner.epochs == plain.pipeline.learner.epochs > 1
+
+
+@pytest.mark.usefixtures("without_lightning")
+def test_the_dual_is_checked_for_what_it_needs_on_the_cpu(monkeypatch):
+    duals = 4 * 168 * 3  # float32, training rows, classes
+    options = "model=tfidf_lr", "optimizer.fewest_classes=2"
+    monkeypatch.setattr(memory, "free_bytes", lambda device: duals if device.type == "cpu" else 0)
+    fitted(toy_corpus(), *options)
+    monkeypatch.setattr(memory, "free_bytes", lambda device: duals - 1)
+    with pytest.raises(UserError, match="free on the CPU"):
+        fitted(toy_corpus(), *options)

@@ -1,4 +1,5 @@
 import dataclasses
+import re
 
 import numpy as np
 import pytest
@@ -6,7 +7,7 @@ import torch
 
 from lexigraph.config import wiring
 from lexigraph.corpus import Relation
-from lexigraph.errors import UserError
+from lexigraph.errors import TooLargeError, UserError, explained
 from lexigraph.splits import split_corpus
 from lexigraph.training import memory
 from toys import fitted, settings_of, toy_corpus
@@ -147,3 +148,20 @@ def test_lbfgs_starts_each_batch_without_a_history():
     for _ in range(3):
         stepper.step(objective)
         assert stepper.state[layer.weight]["n_iter"] <= 2
+
+
+@pytest.mark.parametrize(
+    ("model", "advice"),
+    [
+        ("stgcn", "optimizer.batch_size, model.hidden or features.dimensions"),
+        ("tfidf_lr", "optimizer.batch_size or features.max_words"),
+        ("sgc", "optimizer.batch_size, model.max_weights or graph.max_words"),
+        ("transformer", "optimizer.batch_size or features.max_length"),
+        ("auto", "model.[^ ]*, model.[^ ]* or features.dimensions"),
+    ],
+)
+def test_the_advice_on_memory_names_the_settings_of_the_model_in_use(model, advice):
+    config = vars(settings_of(f"model={model}"))
+    for error in (MemoryError(), torch.OutOfMemoryError("CUDA out of memory"), TooLargeError("Too large.")):
+        assert re.search(rf"\. Set a smaller {advice}\.$", explained(error, config))
+    assert "Set a smaller" not in explained(MemoryError())

@@ -47,7 +47,7 @@ class GraphCnn(Network, kind="model/graph_cnn"):
 
     def forward(self, batch: tuple[Sparse, csr_array]) -> Tensor:
         laplacian, signals = batch
-        terms = [torch.from_numpy(signals.T.toarray("C")).to(self.device, non_blocking=True)]
+        terms = [torch.from_numpy(signals.T.toarray("C")).to(self.device)]
         while len(terms) < self.terms:
             spread = laplacian.multiply(terms[-1]).float()
             terms.append(spread if len(terms) == 1 else 2 * spread - terms[-2])

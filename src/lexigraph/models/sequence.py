@@ -25,7 +25,7 @@ class SequenceNetwork(Network):
 
         def batch(rows: np.ndarray) -> Tensor:
             width = -(-lengths[rows].max(initial=1) // self.width_step) * self.width_step
-            return torch.from_numpy(inputs.features.take(rows, width)).to(self.device, non_blocking=True)
+            return torch.from_numpy(inputs.features.take(rows, width)).to(self.device)
 
         return batch
 

@@ -1,10 +1,24 @@
-"""A device's memory and random numbers."""
+"""Which device to use, its memory and its random numbers."""
 
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 import torch
+
+from lexigraph.errors import UserError
+
+
+def accelerator_for(asked: str) -> str:
+    """What `trainer.accelerator` means here. Never Apple's MPS, where known faults corrupt training."""
+    if asked == "auto":
+        return "cuda" if torch.cuda.is_available() else "cpu"
+    if asked in ("mps", "tpu", "xla"):
+        raise UserError(
+            f"trainer.accelerator={asked} is not allowed: choose from auto, cpu, cuda. "
+            "Other devices are not seeded, and on Apple's MPS PyTorch can give wrong gradients."
+        )
+    return "cuda" if asked == "gpu" else asked
 
 
 def free_bytes(device: torch.device) -> int:

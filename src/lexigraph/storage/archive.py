@@ -4,6 +4,7 @@ import errno
 import os
 import re
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -86,22 +87,32 @@ def write(folder: Path, value: Any) -> None:
     shutil.copymode(folder / TREE, folder / ARRAYS)  # safetensors ignores the umask
 
 
-def read(folder: Path) -> Any:
+def read_arrays(folder: Path) -> dict[str, np.ndarray]:
+    if sys.platform == "win32":  # where a mapped file can be neither deleted nor replaced
+        return safetensors.numpy.load_file(folder / ARRAYS)
     # Only safetensors' torch reader maps the file instead of copying it.
     from safetensors.torch import load_file
 
-    arrays = {name: tensor.numpy() for name, tensor in load_file(folder / ARRAYS).items()}
-    return _unpack(msgspec.json.decode((folder / TREE).read_bytes()), arrays)
+    return {name: tensor.numpy() for name, tensor in load_file(folder / ARRAYS).items()}
+
+
+def read(folder: Path) -> Any:
+    return _unpack(msgspec.json.decode((folder / TREE).read_bytes()), read_arrays(folder))
 
 
 @contextmanager
-def replacing(folder: Path) -> Iterator[Path]:
+def replacing(folder: Path, prefix: str = PARTIAL) -> Iterator[Path]:
     """An empty folder that takes the place of `folder` once the block has succeeded."""
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=PARTIAL) as scratch:
-        fresh = Path(scratch, "new")
+    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=prefix) as scratch:
+        fresh, old = Path(scratch, "new"), Path(scratch, "old")
         fresh.mkdir()
         yield fresh
-        if os.path.lexists(folder):
-            folder.rename(Path(scratch, "old"))
-        fresh.rename(folder)
+        try:
+            if os.path.lexists(folder):
+                folder.rename(old)
+            fresh.rename(folder)
+        except BaseException:
+            if os.path.lexists(old) and not os.path.lexists(folder):
+                old.rename(folder)
+            raise

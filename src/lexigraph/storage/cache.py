@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import xxhash
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from safetensors import SafetensorError
 
 from lexigraph.console import log
@@ -18,6 +18,8 @@ from lexigraph.parts import Part
 from lexigraph.storage import archive
 
 Result = TypeVar("Result")
+
+_ENTRY = r"[a-z]+-\w+-[0-9a-f]{32}"
 
 
 def file_fingerprint(path: Path) -> str:
@@ -37,26 +39,40 @@ class Cache:
         entry = self.folder / f"{part.kind.replace('/', '-')}-{key}"
         self.folder.mkdir(parents=True, exist_ok=True)
         # Jobs that need the same entry wait here for the first of them.
-        with FileLock(entry.with_suffix(".lock")):
+        with FileLock(_lock_file(entry)):
             if stored := _read(entry):
-                vars(part).update(vars(stored["part"]))
+                part.take_state(stored["part"])
                 return stored["result"]
             result = fit()
             stored = {"part": part, "result": result}
-            with archive.replacing(entry) as fresh:
+            with archive.replacing(entry, f"{archive.PARTIAL}{entry.name}-") as fresh:
                 archive.write(fresh, stored | {"checksum": archive.fingerprint(stored)})
             return result
 
     def entries(self) -> list[Path]:
         """Only what the cache itself made, unfinished writes included: its folder may hold other things."""
-        names = re.compile(rf"[a-z]+-\w+-[0-9a-f]{{32}}|{re.escape(archive.PARTIAL)}\w+")
+        names = re.compile(rf"{_ENTRY}|{re.escape(archive.PARTIAL)}({_ENTRY}-)?\w+")
         return [path for path in self.folder.glob("*") if names.fullmatch(path.name)] if self.folder else []
 
-    def clear(self) -> None:
+    def clear(self) -> list[Path]:
+        """Returns the entries that it left, because a job is reading or writing them."""
+        busy = []
         for entry in self.entries():
-            with FileLock(lock := entry.with_name(f"{entry.name}.lock")):
-                shutil.rmtree(entry)
-                lock.unlink()
+            try:
+                with FileLock(lock := _lock_file(entry), blocking=False):
+                    if entry.exists():  # a write may have ended since the listing
+                        shutil.rmtree(entry)
+                    with suppress(PermissionError):  # Windows, where releasing the lock removes its file
+                        lock.unlink()
+            except Timeout:
+                busy.append(entry)
+        return busy
+
+
+def _lock_file(entry: Path) -> Path:
+    """An unfinished write shares the lock of the entry that it will become."""
+    found = re.search(_ENTRY, entry.name.removeprefix(archive.PARTIAL))
+    return entry.with_name(f"{found[0] if found else entry.name}.lock")
 
 
 def _read(entry: Path) -> dict[str, Any] | None:

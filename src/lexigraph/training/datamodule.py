@@ -79,7 +79,7 @@ class RowsDataModule(pl.LightningDataModule):
         share = rows[rank::processes]
         weight = len(share) * processes / len(rows)
         share = np.ascontiguousarray(share) if len(share) else rows[:1]  # every process must take the step
-        targets = torch.from_numpy(self.supervision.targets[share]).to(self.network.device, non_blocking=True)
+        targets = torch.from_numpy(self.supervision.targets[share]).to(self.network.device)
         return Batch(self.batcher(share), targets, len(rows), weight)
 
     def _by_length(self, rows: np.ndarray) -> np.ndarray:

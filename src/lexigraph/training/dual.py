@@ -21,6 +21,7 @@ from lexigraph.ops.head import head_loss
 from lexigraph.optimizers import Dual, Optimizer
 from lexigraph.runtime import Runtime, Supervision
 from lexigraph.stages import Inputs
+from lexigraph.training.memory import check_memory
 
 # The bias is the weight of a feature of this size in every row. A larger one would tie the rows together.
 BIAS_FEATURE = 0.3
@@ -35,7 +36,7 @@ def solve_in_dual(
     supervision: Supervision,
     runtime: Runtime,
 ) -> bool:
-    """Whether it could. If so, the network has the weights, and that counts as one epoch."""
+    """Whether it could. If so, the network has the weights, and that is reported as one epoch."""
     rows, val, started = len(supervision.train), supervision.val, time.perf_counter()
     if not (
         isinstance(optimizer, Dual)
@@ -48,6 +49,7 @@ def solve_in_dual(
         and isinstance(inputs.features, csr_array)
     ):
         return False
+    check_memory(4 * rows * network.sizes.classes, network.device, network, optimizer)  # A, on the CPU
     c = 1 / (optimizer.strength(rows) * rows)
     solver = _Solver(network, loss, c, inputs.features, supervision, np.random.default_rng(runtime.seed))
     for _ in progress(range(optimizer.passes), "Training", unit=" passes"):

@@ -8,6 +8,8 @@ from typing import Any
 import torch
 
 from lexigraph.errors import UserError
+from lexigraph.ops.devices import accelerator_for
+from lexigraph.ranks import rank_variables
 from lexigraph.startup import importing_later
 
 
@@ -22,11 +24,21 @@ def check_processes(options: dict[str, Any], objection: str | None) -> None:
 
 
 def on_own_gpu(options: dict[str, Any]) -> dict[str, Any]:
-    """The workers of a parallel sweep, which are numbered, take the machine's GPUs in turn."""
+    """A job's options in this process. The numbered workers of a parallel sweep take the GPUs in turn."""
+    _check_rank(options)
     worker = multiprocessing.current_process().name.rpartition("-")[2]
     if worker.isdecimal() and options["devices"] == 1 and device_for(options).type == "cuda":
         return options | {"devices": [int(worker) % torch.cuda.device_count()]}
     return options
+
+
+def _check_rank(options: dict[str, Any]) -> None:
+    """A further process saves nothing, so it must have a first one to train with."""
+    if (names := rank_variables()) and _placement(json.dumps(options))[1] == 1:
+        raise UserError(
+            f"By {' and '.join(names)}, this is a further process of a distributed run, but trainer.* asks "
+            f"for one process. Set trainer.devices to match, or unset {' and '.join(names)} to run alone."
+        )
 
 
 @cache
@@ -34,8 +46,8 @@ def _placement(text: str) -> tuple[torch.device, int]:
     options = {
         name: value for name, value in json.loads(text).items() if name not in ("precision", "max_epochs")
     }
-    on_cpu = ["cpu"] if torch.accelerator.is_available() else ["cpu", "auto"]
-    if options in [{"accelerator": accelerator, "devices": 1} for accelerator in on_cpu]:
+    options["accelerator"] = accelerator_for(options.get("accelerator", "auto"))
+    if options == {"accelerator": "cpu", "devices": 1}:
         return torch.device("cpu"), 1
     with importing_later():
         from lexigraph.training.trainer import make_trainer
