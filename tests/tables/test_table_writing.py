@@ -98,5 +98,13 @@ def test_what_is_written_is_read_back(tmp_path_factory, suffix, rows):
     columns = {"text": texts, "id": list(map(str, range(len(rows)))), "label": labels}
     write_table(path, columns)
     [block] = open_table(path, list(columns)).blocks(columns)
-    undo = str if suffix in (".jsonl", ".parquet") else unguard
-    assert {name: list(map(undo, cells)) for name, cells in block.cells.items()} == columns
+    assert block.cells == columns
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".tsv"])
+def test_guarded_cells_and_names_come_back_as_they_were(tmp_path, suffix):
+    columns = {"id": ["@al", "'=1", "'tis"], "+": ["+", "-", "=A1"]}
+    write_table(tmp_path / f"out{suffix}", columns)
+    assert (tmp_path / f"out{suffix}").read_text().replace("\t", ",").startswith("id,'+\n'@al,'+\n")
+    [block] = open_table(tmp_path / f"out{suffix}", ["id"]).blocks(columns)
+    assert block.cells == columns

@@ -1,45 +1,49 @@
 """CSV and TSV, read strictly: a row that does not fit the header is an error, never a guess."""
 
 import csv
-import re
 from collections.abc import Collection, Iterator
-from itertools import islice
-from pathlib import Path
+from itertools import islice, tee
 
 from lexigraph.errors import UserError
-from lexigraph.tables.files import encoding_notes, encoding_of, format_of, open_text
-from lexigraph.tables.header import SEARCHED_ROWS, find_header
+from lexigraph.tables.files import format_of
+from lexigraph.tables.formulas import unguard, unguard_all
+from lexigraph.tables.header import SEARCHED_ROWS, Header, find_header
+from lexigraph.tables.quotes import (
+    LINE_BREAK,
+    MAX_CELL_CHARACTERS,
+    is_quoted_tsv,
+    looks_like_rows,
+    split_typed_line,
+)
 from lexigraph.tables.reader import RawBlock, Reader
+from lexigraph.tables.text_file import TextFile
 
-MAX_CELL_CHARACTERS = 10_000_000
-
-_QUOTED_CELL = r'"(?:[^"]++|"")*+"'
-_QUOTED_ROW = re.compile(rf'(?:(?:{_QUOTED_CELL}|[^"\t\r\n]*+)(?:\t|\r?\n?\Z))++')
-_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]|\A\Z')  # Excel also quotes its list separator
+_QUOTE_MEND = 'Quote the whole cell and double those inside: "a ""b""".'
 
 
 class DelimitedReader(Reader):
-    def __init__(self, path: Path, expected: Collection[str], encoding: str | None) -> None:
+    def __init__(self, file: TextFile, expected: Collection[str]) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
-        self.name = str(path)
-        self._path = path
-        self._encoding = encoding_of(path, encoding)
-        self.notes = encoding_notes(path, self._encoding)
-        with open_text(path, self._encoding) as file:
-            head = list(islice(file, SEARCHED_ROWS))
+        self.name = str(file.path)
+        self.notes = file.notes
+        self._file = file
+        head = list(islice(file, SEARCHED_ROWS))
 
         # The separator is the one that reveals the expected names. A tie goes to the suffix's own.
-        separators = ",\t;|" if format_of(path) == ".csv" else "\t,;|"
+        separators = ",\t;|" if format_of(file.path) == ".csv" else "\t,;|"
         parsed = {separator: self._parse_head(head, separator) for separator in separators}
         headers = {separator: find_header(rows, expected) for separator, (rows, _) in parsed.items()}
-        self._separator = max(separators, key=lambda separator: _rank(*headers[separator]))
+        self._separator = max(separators, key=lambda each: _rank(headers[each], parsed[each][0]))
         header = headers[self._separator]
         if not header.width:
-            raise UserError(f"{path} is empty. It needs a header row and rows under it.")
+            raise UserError(f"{self.name} is empty. It needs a header row and rows under it.")
         rows, starts = parsed[self._separator]
-        self.header = rows[header.place]
+        self._header_cells = rows[header.place]
+        self.header = list(map(unguard, self._header_cells))
         self.header_row = header.place + 1
+        self.header_is_data = header.is_data
         self._title_lines = starts[header.place]
+        self._header_line = head[self._title_lines]
 
     def _parse_head(self, lines: list[str], separator: str) -> tuple[list[list[str]], list[int]]:
         """Rows, and the line that each starts on."""
@@ -54,47 +58,75 @@ class DelimitedReader(Reader):
         return rows, starts
 
     def _lines(self) -> Iterator[str]:
-        with open_text(self._path, self._encoding) as file:
-            yield from islice(file, self._title_lines, None)
+        return islice(self._file, self._title_lines, None)
 
     def _raw_blocks(self, places: list[int], size: int) -> Iterator[RawBlock]:
-        literal = self._separator == "\t" and not _is_quoted_tsv(self._lines(), len(self.header))
-        with open_text(self._path, self._encoding) as file:
-            reader = csv.reader(
-                islice(file, self._title_lines, None),
-                delimiter=self._separator,
-                quoting=csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL,
-                skipinitialspace=True,
-                strict=True,
-            )
-            first = self.header_row
-            self._take(reader, 1, first)
-            first += 1
-            while rows := self._take(reader, size, first):
-                numbers = range(first, first + len(rows))
-                first += len(rows)
-                if not self._all_data(rows):
-                    kept = [row - numbers[0] for row in numbers if self._is_data(rows[row - numbers[0]], row)]
-                    yield [numbers[i] for i in kept], [[rows[i][place] for i in kept] for place in places]
-                else:
-                    yield numbers, [[row[place] for row in rows] for place in places]
+        for first, rows in self._parsed(size):
+            numbers: range | list[int] = range(first, first + len(rows))
+            if not self._all_data(rows):
+                numbers = [row for row in numbers if self._is_data(rows[row - first], row)]
+                rows = [rows[row - first] for row in numbers]
+            yield numbers, [unguard_all([row[place] for row in rows]) for place in places]
 
-    def _take(self, reader: Iterator[list[str]], size: int, first: int) -> list[list[str]]:
-        rows: list[list[str]] = []
-        try:
-            rows.extend(islice(reader, size))
-        except csv.Error as error:
-            raise self._unparsable(first + len(rows), error) from None
-        return rows
+    def _parsed(self, size: int) -> Iterator[tuple[int, list[list[str]]]]:
+        """Rows from the header on, each batch with the number of its first."""
+        literal = self._separator == "\t" and not is_quoted_tsv(self._lines(), len(self.header))
+        lines, parsed_lines = tee(self._lines())
+        reader = csv.reader(
+            lines,
+            delimiter=self._separator,
+            quoting=csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL,
+            skipinitialspace=True,
+            strict=True,
+        )
+        # A cell with line breaks may be rows between two stray quotes, until the file shows otherwise.
+        spans_are_cells = self._separator == "\t" or self._header_line.startswith('"')
+        spaced = f"{self._separator} " in self._header_line
+        doubt = None
+        first = self.header_row
+        while True:
+            rows: list[list[str]] = []
+            start = reader.line_num
+            try:
+                rows.extend(islice(reader, 1 if first == self.header_row else size))
+            except csv.Error as error:
+                taken = list(islice(parsed_lines, reader.line_num - start))
+                one_line = len(taken) == sum(map(_line_count, rows)) + 1
+                cells = split_typed_line(taken[-1], self._separator) if one_line else None
+                if "field limit" in str(error) or cells is None or len(cells) != len(self.header):
+                    raise self._unparsable(first + len(rows), error) from None
+                rows.append(cells)
+            else:
+                taken = list(islice(parsed_lines, reader.line_num - start))
+            if not rows:
+                break
+            if first != self.header_row:
+                if len(taken) > len(rows) and not spans_are_cells:
+                    spans = {row: cells for row, cells in enumerate(rows, first) if _line_count(cells) > 1}
+                    if all(looks_like_rows(cells, self._separator, spaced) for cells in spans.values()):
+                        doubt = doubt or next(iter(spans.items()), None)
+                    else:
+                        spans_are_cells = True
+                yield first, rows
+            first += len(rows)
+        if doubt and not spans_are_cells:
+            row, cells = doubt
+            raise self.error(
+                row,
+                f"a double quote joins {_line_count(cells)} lines that each look like a row. {_QUOTE_MEND} "
+                "If they are one row, put quotes round the header's first name.",
+            )
 
     def _all_data(self, rows: list[list[str]]) -> bool:
         """A quick test that `_is_data` holds for every row."""
         fit = set(map(len, rows)) == {len(self.header)}
-        return fit and self.header not in rows and all(map(str.strip, map("".join, rows)))
+        if not fit or self._header_cells in rows:
+            return False
+        return all(map(str.strip, [row[0] for row in rows])) or all(map(str.strip, map("".join, rows)))
 
     def _is_data(self, cells: list[str], row: int) -> bool:
         """False for an empty row, and for the header again, as in files that were joined."""
-        if not "".join(cells).strip() or (cells == self.header and len(cells) > 1):
+        if not "".join(cells).strip() or (cells == self._header_cells and len(cells) > 1):
             return False
         if len(cells) == len(self.header):
             return True
@@ -110,33 +142,17 @@ class DelimitedReader(Reader):
         if "field limit" in str(error):
             limit = f"{csv.field_size_limit():,}"
             return self.error(row, f"a cell is over {limit} characters. Shorten it, or close its quote.")
-        return self.error(
-            row, 'a stray double quote. Quote the whole cell and double those inside: "a ""b""".'
-        )
+        return self.error(row, f"a stray double quote. {_QUOTE_MEND}")
 
 
-def _rank(matches: int, width: int, place: int) -> tuple[int, int]:
-    return matches, 0 if matches else width
+def _line_count(cells: list[str]) -> int:
+    return 1 + len(LINE_BREAK.findall(" ".join(cells)))
 
 
-def _is_quoted_tsv(lines: Iterator[str], width: int) -> bool:
-    """Whether a program quoted this file's cells, as Excel and pandas do. In most TSVs a quote is text.
-
-    It did if every quote in the file is where a program would put it, and one had reason to be there.
-    """
-    had_reason = False
-    for number, line in enumerate(lines):
-        if '"' not in line:
-            continue
-        spanned, quotes, length = [line], line.count('"'), len(line)
-        while quotes % 2 and length < MAX_CELL_CHARACTERS and (line := next(lines, "")):
-            spanned.append(line)
-            quotes += line.count('"')
-            length += len(line)
-        row = "".join(spanned)
-        whole_rows = len(spanned) > 1 and width > 1 and all(part.count("\t") == width - 1 for part in spanned)
-        if whole_rows or not _QUOTED_ROW.fullmatch(row):
-            return False
-        cells = (cell[1:-1] for cell in re.findall(_QUOTED_CELL, row))
-        had_reason = had_reason or number == 0 or any(map(_NEEDS_QUOTES.search, cells))
-    return had_reason
+def _rank(header: Header, rows: list[list[str]]) -> tuple[int, float]:
+    """Without a known name, the best separator splits the most rows as it does the header."""
+    if header.matches or header.width < 2:
+        return header.matches, 0 if header.matches else 0.5
+    below = [row for row in rows[header.place :] if row]
+    alike = sum(len(row) == len(below[0]) for row in below)
+    return 0, alike / sum(map(bool, rows))

@@ -51,6 +51,7 @@ class Reader:
     name: str
     header: list[str]
     header_row = 0  # as the user's editor numbers it; 0 in a format that has no header row
+    header_is_data = False
     label_separator: str | None = None  # for a format that itself gives rows several labels
     notes: Sequence[str] = ()
 
@@ -63,6 +64,11 @@ class Reader:
     def require(self, column: str, mend: str = "Add it") -> str:
         if not self.has(column):
             found = listed([name for name in self.header if name.strip()])
+            if self.header_is_data:
+                raise UserError(
+                    f"{self.name} seems to have no header: row {self.header_row} holds {found}. "
+                    f"Add a first row that names the columns, {column!r} among them."
+                )
             raise UserError(f"{self.name} has no column {column!r}. Columns found: {found}. {mend}.")
         return column
 

@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from lexigraph.errors import UserError
 from lexigraph.tables.delimited import DelimitedReader
+from lexigraph.tables.fasttext import FastTextReader, is_fasttext
 from lexigraph.tables.files import existing_file, format_of
+from lexigraph.tables.json_tables import JsonReader
 from lexigraph.tables.reader import Reader
-from lexigraph.tables.records import FrameReader, JsonLinesReader, ParquetReader
+from lexigraph.tables.records import FrameReader, ParquetReader
+from lexigraph.tables.text_file import TextFile, known_encoding
 from lexigraph.tables.workbook import WorkbookReader
 
 if TYPE_CHECKING:
@@ -29,16 +32,21 @@ def open_table(
         if not hasattr(source, "columns") or not hasattr(source, "iloc"):
             raise UserError(f"The {role} must be a pandas DataFrame or a path, not {type(source).__name__}.")
         return FrameReader(source, f"The {role} DataFrame")
-    path = existing_file(source)
-    match format_of(path):
-        case ".xlsx":
+    if encoding is not None:
+        known_encoding(encoding)
+    path = Path(source).expanduser()
+    match ".parquet" if path.is_dir() else format_of(existing_file(path)):
+        case ".xlsx" | ".xlsm" | ".xlsb" | ".xls" | ".ods":
             return WorkbookReader(path, expected, sheet)
         case _ if sheet is not None:
-            raise UserError(f"{path} is not an xlsx workbook, so it has no sheet {sheet!r}. Unset the sheet.")
-        case ".csv" | ".tsv" | ".txt":
-            return DelimitedReader(path, expected, encoding)
+            raise UserError(f"{path} is not a workbook, so it has no sheet {sheet!r}. Unset the sheet.")
+        case ".csv" | ".tsv":
+            return DelimitedReader(TextFile(path, encoding), expected)
+        case ".txt":
+            file = TextFile(path, encoding)
+            return FastTextReader(file) if is_fasttext(file) else DelimitedReader(file, expected)
         case ".jsonl" | ".ndjson" | ".json":
-            return JsonLinesReader(path, encoding)
+            return JsonReader(path, expected, encoding)
         case ".parquet":
             return ParquetReader(path)
     raise UserError(f"{path} has no known format. Save it as .csv, .tsv, .jsonl, .parquet or .xlsx.")

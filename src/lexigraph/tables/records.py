@@ -1,80 +1,73 @@
-"""Tables that programs make, whose values have types: JSON Lines, Parquet and DataFrames."""
+"""Tables whose columns have types: Parquet and DataFrames."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote
 
-import msgspec
 import numpy as np
 
 from lexigraph.errors import UserError
-from lexigraph.tables.files import encoding_notes, encoding_of, open_seekable, open_text
-from lexigraph.tables.reader import RawBlock, Reader
+from lexigraph.tables.files import files_of, open_seekable
+from lexigraph.tables.reader import RawBlock, Reader, listed
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 
-class JsonLinesReader(Reader):
-    def __init__(self, path: Path, encoding: str | None) -> None:
-        self.name = str(path)
-        self._path = path
-        self._encoding = encoding_of(path, encoding)
-        self.notes = encoding_notes(path, self._encoding)
-        keys: dict[str, Any] = {}
-        for _, record in self._records():  # a key such as the label may first appear on any line
-            keys |= record
-        if not keys:
-            raise UserError(f"{path} is empty. It needs one JSON object a line.")
-        self.header = list(keys)
-
-    def _records(self) -> Iterator[tuple[int, dict[str, Any]]]:
-        decode = msgspec.json.Decoder(dict[str, Any]).decode
-        with open_text(self._path, self._encoding) as file:
-            for row, line in enumerate(file, 1):
-                try:
-                    if not line.isspace():
-                        yield row, decode(line)
-                except msgspec.DecodeError as error:
-                    mend = "Write one whole object a line, with null for a missing value"
-                    raise self.error(row, f"not a JSON object ({error}). {mend}.") from None
-                except RecursionError:
-                    raise self.error(row, "the JSON is nested too deeply. Flatten it.") from None
-
-    def _raw_blocks(self, places: list[int], size: int) -> Iterator[RawBlock]:
-        keys = [self.header[place] for place in places]
-        records = self._records()
-        while block := dict(islice(records, size)):
-            yield list(block), [[record.get(key) for record in block.values()] for key in keys]
-
-
 class ParquetReader(Reader):
+    """A file, or a folder of parts. A subfolder such as `split=train` gives its parts that column."""
+
     def __init__(self, path: Path) -> None:
         self.name = str(path)
-        self._path = path
-        with self._opened() as file:
-            self.header = file.schema_arrow.names
+        self._parts = {part: _partition_values(part.relative_to(path)) for part in files_of(path)}
+        first, *others = self._parts
+        self.header = self._columns(first)
+        for part in others:
+            if differing := sorted(set(self._columns(part)) ^ set(self.header)):
+                raise UserError(
+                    f"{first} and {part} differ in the columns {listed(differing)}. Keep one table a folder."
+                )
 
-    @contextmanager
-    def _opened(self) -> Iterator[Any]:
-        from pyarrow import ArrowException
-        from pyarrow.parquet import ParquetFile
-
-        with open_seekable(self._path) as file:
-            try:
-                yield ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
-            except (ArrowException, OSError, UnicodeDecodeError):
-                raise UserError(f"{self.name} is damaged or is not Parquet. Write it again.") from None
+    def _columns(self, part: Path) -> list[str]:
+        with _opened_parquet(part) as file:
+            names = file.schema_arrow.names
+        return names + [name for name in self._parts[part] if name not in names]
 
     def _raw_blocks(self, places: list[int], size: int) -> Iterator[RawBlock]:
         names = [self.header[place] for place in places]
         first = 1
-        with self._opened() as file:
-            for batch in file.iter_batches(size, columns=list(set(names)), use_threads=False):
-                yield range(first, first + len(batch)), [batch[name].to_pylist() for name in names]
-                first += len(batch)
+        for part, constants in self._parts.items():
+            with _opened_parquet(part) as file:
+                stored = set(names).intersection(file.schema_arrow.names)
+                for batch in file.iter_batches(size, columns=list(stored), use_threads=False):
+                    rows = range(first, first + len(batch))
+                    yield (
+                        rows,
+                        [
+                            batch[name].to_pylist() if name in stored else [constants[name]] * len(rows)
+                            for name in names
+                        ],
+                    )
+                    first = rows.stop
+
+
+def _partition_values(part: Path) -> dict[str, str]:
+    pairs = (map(unquote, folder.split("=", 1)) for folder in part.parent.parts if "=" in folder)
+    return {name: "" if value == "__HIVE_DEFAULT_PARTITION__" else value for name, value in pairs}
+
+
+@contextmanager
+def _opened_parquet(path: Path) -> Iterator[Any]:
+    from pyarrow import ArrowException
+    from pyarrow.parquet import ParquetFile
+
+    with open_seekable(path) as file:
+        try:
+            yield ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+        except (ArrowException, OSError, ValueError, OverflowError):
+            raise UserError(f"{path} is damaged or is not Parquet. Write it again.") from None
 
 
 class FrameReader(Reader):
