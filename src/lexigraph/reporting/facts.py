@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 from lexigraph.corpus import Corpus, classes_of, numbered, positions
 from lexigraph.splits import NAMES, UNLABELLED, Split
 from lexigraph.stages import Inputs
+from lexigraph.text.lost import lost_rows
 
 
 def corpus_facts(corpus: Corpus, split: Split) -> dict[str, Any]:
@@ -22,6 +23,7 @@ def input_facts(inputs: Inputs, corpus: Corpus, split: Split) -> dict[str, Any]:
     """What is known once the texts have been tokenised and the graph built."""
     tokens = inputs.documents.tokens
     facts: dict[str, Any] = {"vocabulary": len(tokens.words), "mean_words": len(tokens.ids) / len(tokens)}
+    facts |= lost_rows(inputs.documents.corpus.texts, tokens)
     if inputs.graph is not None:
         matrix = inputs.graph.matrix
         facts |= {"graph_nodes": int(matrix.shape[1]), "graph_edges": _edges(matrix)}

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from lexigraph.reporting.run_folder import Record
 from lexigraph.splits import NAMES, UNLABELLED
+from lexigraph.text.lost import lost_notes
 
 
 def opening(record: Record, notes: list[str]) -> str:
@@ -17,7 +18,8 @@ def opening(record: Record, notes: list[str]) -> str:
 
 
 def closing(record: Record, metrics: Mapping[str, float], folder: Path) -> str:
-    lines = [_counts(record, vocabulary="distinct words", mean_words="words a text"), ""]
+    lines = [_counts(record, vocabulary="distinct words", mean_words="words a text")]
+    lines += [*lost_notes(record.data["emptied_rows"], record.data["erased_script_rows"]), ""]
     lines.append(f"{'':4}{'accuracy':>10}{'macro F1':>10}{'micro F1':>10}{'loss':>8}")
     for name in ("val", "test"):
         if f"{name}/loss" in metrics:

@@ -4,8 +4,10 @@ import re
 import string
 from collections.abc import Sequence
 
+from lexigraph.errors import UserError
 from lexigraph.parts import Count, fitted
 from lexigraph.text.base import Tokenizer
+from lexigraph.text.lost import ASCII_ONLY, in_other_scripts
 from lexigraph.text.tokens import Tokens, Vocabulary
 
 _KEPT = (string.ascii_letters + string.digits + "(),!?'`").encode()
@@ -30,6 +32,10 @@ class PapersWords(Tokenizer, kind="text/papers"):
     def fit(self, texts: Sequence[str]) -> Tokens:
         from bm25s.stopwords import STOPWORDS_EN_PLUS  # NLTK's 179 words, with nothing to download
 
+        if 2 * (erased := in_other_scripts(texts)) > len(texts):
+            raise UserError(
+                f"Tokenising would erase the script of {erased:,} of {len(texts):,} texts: {ASCII_ONLY}"
+            )
         tokens = super().fit(texts)
         dropped = set(STOPWORDS_EN_PLUS if self.drop_stop_words else ())
         frequent = tokens.commonest(self.min_count).words
