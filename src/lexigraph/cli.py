@@ -54,6 +54,9 @@ def _parser() -> argparse.ArgumentParser:
     )
     predict.add_argument("--edges", action="append", default=[], metavar="F", help="links to training rows")
     predict.add_argument("--interactions", metavar="F", help="the new rows' log of (id, item, count)")
+    predict.add_argument(
+        "--encoding", metavar="E", help="of the text files, such as cp1251; default: guessed"
+    )
     predict.add_argument("--output", type=_path, metavar="F", help="default: CSV on standard output")
     predict.add_argument("--top", type=_count, default=1, metavar="K", help="give the K likeliest labels")
     predict.add_argument(

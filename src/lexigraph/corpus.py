@@ -1,6 +1,7 @@
 """What a dataset becomes: ids, texts, labels and the relations between rows."""
 
 import dataclasses
+import re
 from collections.abc import Iterable, Sequence
 from itertools import repeat
 from typing import Self
@@ -11,6 +12,7 @@ from scipy.sparse import csr_array
 from lexigraph.parts import Part
 
 PATH_SEPARATOR = ">"  # between the levels of a label that is a path in a category tree
+_WHOLE_NUMBER = re.compile(r"(0|-?[1-9][0-9]*)(\.0)?")
 
 
 def numbered(names: Sequence[str]) -> dict[str, int]:
@@ -20,6 +22,24 @@ def numbered(names: Sequence[str]) -> dict[str, int]:
 def positions(names: Sequence[str], index: dict[str, int]) -> np.ndarray:
     """Each name's number in `index`, or -1."""
     return np.fromiter(map(index.get, names, repeat(-1)), np.int32, len(names))
+
+
+def without_point_zero(name: str) -> str:
+    """1 for 1.0, as pandas writes whole numbers in a column with gaps. 1.10, 1.00 and 007.0 are codes."""
+    return name[:-2] if name.endswith(".0") and _WHOLE_NUMBER.fullmatch(name) else name
+
+
+def respelt(name: str) -> str:
+    """1 for 1.0, and 1.0 for 1. Any other name stays."""
+    if not (number := _WHOLE_NUMBER.fullmatch(name)):
+        return name
+    return number[1] if number[2] else f"{name}.0"
+
+
+def path_levels(label: str, separator: str | None) -> list[str]:
+    """A path has no empty level, so `>5 years` is one level."""
+    levels = label.split(separator) if separator else [label]
+    return levels if all(map(str.strip, levels)) else [label]
 
 
 def split_labels(cell: str, separator: str | None) -> list[str]:
@@ -82,11 +102,22 @@ class Relation(Part, kind="data/relation"):
         return dataclasses.replace(self, matrix=self.matrix[rows])
 
 
+class NewRelation(Relation):
+    """New rows' part of a table of edges or interactions, which may spell a stored 1 as 1.0."""
+
+    looped: frozenset[str] = frozenset()  # ids that an edge joins to themselves, which the matrix leaves out
+
+    def onto(self, index: dict[str, int]) -> csr_array:
+        targets = [name if name in index else respelt(name) for name in self.targets]
+        return Relation(matrix=self.matrix, targets=targets).onto(index)
+
+
 class Corpus(Part, kind="data/corpus"):
     ids: list[str]
     texts: list[str]
     labels: list[str] | None = None  # "" marks a row that is to be predicted
     label_separator: str | None = None  # set when a row can have several labels
+    path_separator: str | None = PATH_SEPARATOR
     splits: list[str] | None = None  # the dataset's own: "train", "val", "test", or "" without a label
     groups: list[str] | None = None  # rows of one group stay in one split; "" is in no group
     links: dict[str, Relation] = dataclasses.field(default_factory=dict)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from lexigraph.corpus import PATH_SEPARATOR
+from lexigraph.corpus import path_levels
 from lexigraph.coverage import threshold_for
 from lexigraph.pipeline import Answer, Pipeline
 from lexigraph.task import Decisions
@@ -21,7 +21,8 @@ class Review:
             threshold_for(target, calibration.confidences, calibration.right)
             for calibration in (pipeline.calibration, pipeline.unlinked_calibration)
         )
-        self.ancestors, self.members = _ancestors(pipeline.task.classes if pipeline.task.exclusive else [])
+        classes = pipeline.task.classes if pipeline.task.exclusive else []
+        self.ancestors, self.members = _ancestors(classes, pipeline.columns.path_separator)
 
     def apply(self, answer: Answer, decisions: Decisions) -> dict[str, Any]:
         """The decisions with `status` (accepted, ancestor or review) and the model's `suggestion`."""
@@ -43,15 +44,15 @@ class Review:
         }
 
 
-def _ancestors(classes: list[str]) -> tuple[np.ndarray, csr_array]:
+def _ancestors(classes: list[str], separator: str | None) -> tuple[np.ndarray, csr_array]:
     """Names, deepest first, and classes × ancestors. A root that every class shares says nothing."""
     below: dict[str, list[int]] = defaultdict(list)
     for number, name in enumerate(classes):
-        steps = name.split(PATH_SEPARATOR)
+        steps = path_levels(name, separator)
         for depth in range(1, len(steps) + 1):
-            below[PATH_SEPARATOR.join(steps[:depth]).strip()].append(number)
+            below[(separator or "").join(steps[:depth]).strip()].append(number)
     names = [name for name, members in below.items() if 1 < len(members) < len(classes)]
-    names.sort(key=lambda name: -name.count(PATH_SEPARATOR))
+    names.sort(key=lambda name: -len(path_levels(name, separator)))
     members = np.zeros((len(classes), len(names)), np.float32)
     for column, name in enumerate(names):
         members[below[name], column] = 1

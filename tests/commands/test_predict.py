@@ -11,6 +11,8 @@ import pytest
 from running import in_a_process, rows_of, server, tracked_runs
 
 from lexigraph.datasets.table_columns import Columns
+from lexigraph.pipeline import Pipeline
+from lexigraph.review import Review
 from toys import fitted, toy_corpus
 
 NEW = "sku,title\n007,plum and mango\n=1+1,small\n"
@@ -40,6 +42,38 @@ def test_review_and_explanations_reach_the_output(model, lexigraph):
     _, vague = rows = [json.loads(line) for line in Path("out.jsonl").read_text().splitlines()]
     assert (vague["id"], vague["predicted"], vague["status"]) == ("=1+1", "", "review")
     assert rows[0]["words"].startswith(("plum", "mango"))
+
+
+def test_the_encoding_can_be_given_and_emptied_rows_are_counted(model, lexigraph, capsys):
+    Path("new.csv").write_text("sku,title\nЯ,plum\nЖ,...\n", "mac_cyrillic")
+    lexigraph("predict", model, "new.csv", "--encoding", "mac_cyrillic", "--output", "out.jsonl")
+    assert [json.loads(line)["id"] for line in Path("out.jsonl").read_bytes().splitlines()] == ["Я", "Ж"]
+    assert "left no word in 1 text" in capsys.readouterr().err
+
+
+def test_a_run_counts_emptied_rows_and_saves_its_path_separator(lexigraph, capsys):
+    rows = "pan,a/b\npan,a/c\nhose,d\n" * 20 + "...,d\nвино,d\n"
+    Path("t.csv").write_text(f"text,label\n{rows}", "utf-8")
+    options = "model=linear_svm text=papers dataset=table dataset.path=t.csv dataset.path_separator=/"
+    lexigraph("run", *options.split(), "dataset.missing_labels=[NULL,nan]", "hydra.run.dir=run")
+    assert json.loads(Path("run/run.json").read_text())["data"]["emptied_rows"] == 2
+    assert "erased the script of 1 text: text=papers" in capsys.readouterr().err
+    assert list(Review(Pipeline.load(Path("run")), 0.9).ancestors) == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("classes", "separator", "ancestors"),
+    [
+        ([">5 years", ">10 years", "<1 year"], ">", []),
+        (["age > 5", "age > 10", "new"], ">", ["age"]),
+        (["age > 5", "age > 10", "new"], None, []),
+        (["a::b::c", "a::b::d", "a::e", "f"], "::", ["a::b", "a"]),
+    ],
+)
+def test_only_paths_have_ancestors(model, classes, separator, ancestors):
+    pipeline = Pipeline.load(model)
+    pipeline.task.classes, pipeline.columns.path_separator = classes, separator
+    assert list(Review(pipeline, 0.9).ancestors) == ancestors
 
 
 @pytest.mark.parametrize(

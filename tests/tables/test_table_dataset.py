@@ -1,12 +1,15 @@
+import shlex
 from pathlib import Path
 
 import pandas as pd
 import pytest
 from omegaconf import OmegaConf
 
+from lexigraph.config.compose import compose_settings
 from lexigraph.datasets.table import Columns, corpus_from_frames
 from lexigraph.errors import UserError
 from lexigraph.parts import build
+from lexigraph.tables.writing import write_table
 
 CONFIG = Path(__file__).parents[2] / "conf" / "dataset" / "table.yaml"
 NODES = "id,text,label\na,red pan,x\nb,blue pan,y\nc,green hose,\n"
@@ -31,7 +34,7 @@ def read(nodes=NODES, edges=None, interactions=None, **settings):
 
 
 def test_the_config_has_the_standard_names():
-    assert table(path="a.csv").columns().settings() == Columns().settings()
+    assert table(path="a.csv").columns().settings() == Columns(missing_labels=["usual"]).settings()
 
 
 def test_a_plain_table():
@@ -51,9 +54,12 @@ def test_named_columns_and_row_numbers():
         group_column="family",
         label_separator="|",
     )
-    assert (corpus.ids, corpus.texts) == (["1", "2", "3"], ["pan Acme", "hose", ""])
+    assert (corpus.ids, corpus.texts) == (["1", "3", "4"], ["pan Acme", "hose", ""])
     assert (corpus.labels, corpus.label_separator, corpus.groups) == (["x|y", "y", ""], "|", ["f", "", "f"])
-    assert corpus.notes == ["path.csv: kept 1 row with no text, first row 5."]
+    assert corpus.notes == [
+        "path.csv: skipped 1 row with no data. The ids count them, and so have gaps.",
+        "path.csv: kept 1 row with no text, first row 5.",
+    ]
 
 
 def test_splits():
@@ -84,6 +90,115 @@ def test_labels_that_look_alike_are_reported():
     corpus = read("text,label\na,Pans\nb,pans.\nc,Hoses\n")
     assert corpus.labels == ["Pans", "pans.", "Hoses"]
     assert corpus.notes == ["path.csv: labels 'Pans', 'pans.' look alike, but are separate classes."]
+
+
+def labelled(*labels, **settings):
+    return read("text\tlabel\n" + "".join(f"pan\t{label}\n" for label in labels), **settings)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet"])
+def test_placeholders_mean_no_label_in_every_format(suffix):
+    nothing = ["N/A", "#N/A", "NULL", "nan", "\\N", "?", "-", "-"]
+    write_table(Path(f"t.{suffix}"), {"text": ["pan"] * 11, "label": ["x", "NA", "unknown", *nothing]})
+    corpus = table(path=f"t.{suffix}").read()
+    assert corpus.labels == ["x", "NA", "unknown", *[""] * 8]
+    assert "to mean no label, in 8 cells" in corpus.notes[0]
+    assert "kept 'NA', 'unknown' among the classes" in corpus.notes[1]
+
+
+@pytest.mark.parametrize(
+    ("missing", "kept"),
+    [
+        ([], "? NULL nan -1 tbd"),
+        (None, "? NULL nan -1 tbd"),
+        ("tbd", "? NULL nan -1"),
+        (["usual", "tbd"], "-1"),
+        ([None, float("nan"), -1], "? tbd"),  # as the command line reads [NULL,nan,-1]
+    ],
+)
+def test_the_placeholders_can_be_set(missing, kept):
+    corpus = labelled("x", "y", "?", "NULL", "nan", "-1", "tbd", missing_labels=missing)
+    assert list(filter(None, corpus.labels[2:])) == kept.split()
+
+
+def test_a_minus_is_a_class_beside_a_plus_unless_it_is_listed():
+    assert labelled("+", "-", "0").labels == ["+", "-", "0"]
+    assert labelled("+", "-", "0", missing_labels=["-"]).labels == ["+", "", "0"]
+
+
+def test_placeholders_among_several_labels():
+    assert labelled("a/?", "N/A", "b/a", label_separator="/").labels == ["a", "", "b/a"]
+
+
+def test_a_whole_number_is_one_class_and_codes_stay_apart():
+    assert labelled("1", "2.0", "1.0", "-3.0").labels == ["1", "2", "1", "-3"]
+    assert labelled("1|1.0", "2", label_separator="|").labels == ["1", "2"]
+    assert labelled("1.0", "1.1", "2.0").labels == ["1.0", "1.1", "2.0"]
+    corpus = labelled(*(codes := ["1.1", "1.10", "007", "7", "70", "250.0", "250.00"]))
+    assert corpus.labels == codes
+    assert "labels '007', '7', '1.1', '1.10', '250.0', '250.00' look alike" in corpus.notes[0]
+
+
+def test_lists_of_labels_without_a_separator_are_noted():
+    [note] = labelled("a|b", "b|a").notes
+    assert note.endswith("""set 'dataset.label_separator="|"'.""")
+    assert labelled("Pots, pans", "Pots, lids").notes == []
+    assert labelled("a|b", "a", path_separator="|").notes == []
+
+
+def test_a_fasttext_file_brings_its_own_separator():
+    Path("t.txt").write_text("__label__a __label__b pan\n__label__b lid\n")
+    corpus = table(path="t.txt").read()
+    assert [cell.split(corpus.label_separator) for cell in corpus.labels] == [["a", "b"], ["b"]]
+
+
+def test_an_id_may_be_spelt_with_point_zero_unless_a_row_has_that_name():
+    nodes = "id,text,label\n1,a,x\n2,b,y\n2.0,c,x\n3.0,d,y\n007,e,x\n"
+    corpus = read(nodes, "src,dst\n1.0,2.0\n3,2\n1,7.0\n", "id,item\n1.0,p\n1,p\n")
+    assert list(zip(*corpus.links["links"].matrix.nonzero(), strict=True)) == [(0, 2), (1, 3), (2, 0), (3, 1)]
+    assert corpus.notes == ["edges.csv: dropped 1 row of 3 with an unknown id, such as '7.0'."]
+    assert corpus.interactions.matrix.toarray().ravel().tolist() == [2, 0, 0, 0, 0]
+
+
+def test_row_numbers_start_under_the_header():
+    assert read("My export,\n\ntext,label\npan,x\n,\nlid,y\n").ids == ["1", "3"]
+
+
+def test_the_encoding_applies_to_every_text_file():
+    Path("n.csv").write_text("id,text,label\nж,a,да\nщ,b,нет\n", "mac_cyrillic")
+    Path("e.csv").write_text("src,dst,id,item\nж,щ,ж,Я\n", "mac_cyrillic")
+    corpus = table(path="n.csv", edges="e.csv", interactions="e.csv", encoding="mac_cyrillic").read()
+    assert (corpus.labels, corpus.interactions.targets) == (["да", "нет"], ["Я"])
+    assert corpus.links["links"].matrix.nnz == 2
+
+
+def test_a_folder_of_parquet_parts():
+    parts = [Path("parts", f"{label}.parquet") for label in "xy"]
+    Path("parts").mkdir()
+    for part in parts:
+        write_table(part, {"text": ["pan"], "label": [part.stem]})
+    assert table(path="parts").files() == parts
+    corpus = table(path="parts").read()
+    assert (corpus.ids, corpus.labels) == (["1", "2"], ["x", "y"])
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("text_column=[Title,Body (HTML)]", ["Title", "Body (HTML)"]),
+        ("text_column=['a, b', Größe,Men's]", ["a, b", "Größe", "Men's"]),
+        ("text_column=Title,Body", ["Title", "Body"]),
+        ("label_column=Men's (EU)", "Men's (EU)"),
+        ("edges={viewed:a (1).csv,bought:b.csv}", {"viewed": "a (1).csv", "bought": "b.csv"}),
+        ("path_separator=>", ">"),
+    ],
+)
+def test_the_suggested_quoting_works(typed, meant):
+    with pytest.raises(UserError) as error:
+        compose_settings(["dataset=table", "dataset.path=a.csv", f"dataset.{typed}"])
+    [suggested] = shlex.split(str(error.value)[str(error.value).rindex(": 'dataset.") + 2 :])
+    settings = compose_settings(["dataset=table", "dataset.path=a.csv", suggested])
+    assert settings.dataset[typed.partition("=")[0]] == meant
 
 
 def test_named_relations_and_their_files():
@@ -135,6 +250,8 @@ def test_frames_match_ids_across_types():
         ({"group_column": "family"}, "no column 'family'.*split.group_column"),
         ({"text_column": ["text", "label"]}, "both the label and a text"),
         ({"text_column": []}, "text_column is empty"),
+        ({"path_separator": ""}, "path_separator is empty"),
+        ({"nodes": "text,label\na,x\nb,?\n"}, "a single class, 'x'.*'\\?' to mean no label"),
         ({"sheet": 2024}, "no sheet '2024'"),
         ({"nodes": "text,label\na,x\nb,y\n", "edges": "src,dst\n1,2\n"}, "need ids, not row numbers"),
         ({"id_column": None, "interactions": "id,item\n1,p\n"}, "need ids, not row numbers"),

@@ -6,8 +6,10 @@ import tracemalloc
 import pandas as pd
 import pytest
 
+from lexigraph.console import log
 from lexigraph.datasets.table import Columns, new_rows
 from lexigraph.errors import UserError
+from lexigraph.graphs.clashes import StoredTexts
 
 NEW = pd.DataFrame({"id": ["n1", "n2", "n3"], "text": ["pan", "", "hose"]})
 
@@ -24,7 +26,7 @@ def named(relation):
 def test_labels_and_splits_are_not_checked(tmp_path):
     (tmp_path / "new.csv").write_text("text,label,split\npan,x,?\npot,x,?\n\nhose,x,?\n")
     batches = list(new_rows(tmp_path / "new.csv", None, None, Columns(id_column="sku"), 2))
-    assert contents(batches) == [(["1", "2"], ["pan", "pot"]), (["3"], ["hose"])]
+    assert contents(batches) == [(["1", "2"], ["pan", "pot"]), (["4"], ["hose"])]
     assert batches[0].labels is None
 
 
@@ -70,10 +72,41 @@ def test_each_batch_has_its_own_links_from_either_end():
 
 
 def test_each_batch_has_its_own_interactions():
-    log = pd.DataFrame({"id": ["n3", "t1", "n3"], "item": ["p", "q", "p"]})
-    first, second = (batch.interactions for batch in new_rows(NEW, None, log, batch_rows=2))
+    clicks = pd.DataFrame({"id": ["n3", "t1", "n3"], "item": ["p", "q", "p"]})
+    first, second = (batch.interactions for batch in new_rows(NEW, None, clicks, batch_rows=2))
     assert (first.matrix.shape, first.targets) == ((2, 0), [])
     assert (named(second), second.targets) == ([{"p": 2}], ["p"])
+
+
+def test_ids_may_be_spelt_with_point_zero():
+    new = pd.DataFrame({"id": ["8", "9", "9.0"], "text": "pan"})
+    edges = pd.DataFrame({"src": ["8.0", "2.0", "9.0"], "dst": ["1", "8", "1"]})
+    clicks = pd.DataFrame({"id": ["8.0", "8"], "item": ["5.0", "5.0"]})
+    [batch] = new_rows(new, edges, clicks)
+    assert batch.links["links"].onto({"1": 0, "2": 1}).toarray().tolist() == [[1, 1], [0, 0], [1, 0]]
+    assert batch.interactions.onto({"5": 0}).toarray().tolist() == [[2], [0], [0]]
+
+
+def check_ids(stored, ids, texts, *edges):
+    new, edges = pd.DataFrame({"id": ids, "text": texts}), pd.DataFrame(edges, columns=["src", "dst"])
+    for batch in new_rows(new, edges, batch_rows=1):
+        stored.check_ids(batch, {"1": 0, "2": 1, "3": 2})
+
+
+def test_a_training_rows_id_on_another_text_is_a_clash():
+    stored = StoredTexts.of(["pan", "pot", "lid"])
+    check_ids(stored, [1, 2], ["pan", "pot"], (1, 2), (3, 1))  # the training rows themselves
+    check_ids(stored, [1, 4], ["hose", "tap"], (4, 1))  # only row 4 is linked
+    for edge in (1, 2), (2, 3), (2, 2):
+        with pytest.raises(UserError, match="The id '2' names both"):
+            check_ids(stored, [1, 2], ["pan", "hose"], edge)
+
+
+def test_a_model_without_hashes_warns_of_a_clash_once(monkeypatch):
+    warnings = []
+    monkeypatch.setattr(log, "warning", lambda message, *values: warnings.append(message % values))
+    check_ids(StoredTexts(), [1, 2], ["hose", "tap"], (1, 2))
+    assert [warning[:21] for warning in warnings] == ["The id '1' names both"]
 
 
 def test_some_pair_must_name_an_input_row():
@@ -93,7 +126,7 @@ def test_edges_need_ids(source):
 
 @pytest.mark.parametrize("name", ["new.csv", "new.tsv", "new.txt", "new.jsonl"])
 def test_memory_does_not_grow_with_the_input(tmp_path, monkeypatch, name):
-    monkeypatch.setattr("lexigraph.tables.files._SAMPLE_BYTES", 1 << 14)
+    monkeypatch.setattr("lexigraph.tables.text_file._SAMPLE_BYTES", 1 << 14)
     text = "pan " * 250
     (tmp_path / name).write_text(
         f'{{"text": "{text}"}}\n' * 5000 if "json" in name else "text\n" + f"{text}\n" * 5000

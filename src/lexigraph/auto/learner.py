@@ -20,7 +20,7 @@ from lexigraph.auto.sources import Lesson
 from lexigraph.auto.trust import Trial, looks_random
 from lexigraph.auto.views import Views, degrees, relations_of, rows_of, views_of
 from lexigraph.console import log, progress
-from lexigraph.corpus import PATH_SEPARATOR
+from lexigraph.corpus import path_levels
 from lexigraph.features.ngrams import Ngrams
 from lexigraph.learner import Learner
 from lexigraph.ops.blocks import in_blocks
@@ -55,7 +55,8 @@ class Auto(Learner, kind="auto/learner"):
             ]
         self.ngrams = self.ngrams.unfitted()
         ngrams = self.ngrams.fit_cached(inputs.documents, runtime.cache)
-        leaves = UnicodeWords().transform([name.rpartition(PATH_SEPARATOR)[2] for name in task.classes])
+        names = [path_levels(name, inputs.documents.corpus.path_separator)[-1] for name in task.classes]
+        leaves = UnicodeWords(keep_symbols=True, fold_spellings=True).transform(names)
         lesson = Lesson(labels, self.ngrams.of_tokens(leaves), runtime.seed, beliefs=labels)
         # These four serve `logits`, and are not saved.
         self._inputs, self._views = inputs, views_of(inputs, self.ngrams, ngrams, self.relations)

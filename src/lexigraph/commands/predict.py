@@ -1,6 +1,7 @@
 """`lexigraph predict`: a saved model applied to new rows."""
 
 import math
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,9 @@ from lexigraph.datasets.table_stream import new_rows
 from lexigraph.errors import UserError
 from lexigraph.startup import importing
 from lexigraph.storage import saved_model
-from lexigraph.tables.files import existing_file
+from lexigraph.tables.files import files_of
 from lexigraph.tables.writing import TableWriter
+from lexigraph.text.lost import lost_notes, lost_rows
 
 
 def predict(
@@ -19,6 +21,7 @@ def predict(
     source: str,
     edges: list[str],
     interactions: str | None,
+    encoding: str | None,
     output: Path | None,
     top: int,
     explain: bool,
@@ -26,8 +29,8 @@ def predict(
 ) -> None:
     folder, relations = saved_model.find(model), _relations(edges)
     for name in [source, *relations.values(), interactions]:
-        path = existing_file(name) if name and name != "-" else None
-        if path and output and output.exists() and output.samefile(path):
+        paths = files_of(name) if name and name != "-" else []
+        if output and output.exists() and any(map(output.samefile, paths)):
             raise UserError(f"--output {output} is an input file. Choose another name.")
     writer = TableWriter(output)
 
@@ -42,8 +45,12 @@ def predict(
         which = "" if math.isinf(review.linked) else " without links"
         log.warning("No row%s can be accepted: the validation rows do not reach that accuracy.", which)
 
+    lost: Counter[str] = Counter()
+
     def columns(batch: Corpus) -> dict[str, Any]:
-        answer = pipeline.answer(pipeline.new_inputs(batch))
+        inputs = pipeline.new_inputs(batch)
+        lost.update(lost_rows(batch.texts, inputs.documents.tokens))
+        answer = pipeline.answer(inputs)
         decisions = pipeline.task.decide(answer.probabilities, top)
         reasons = explanations(pipeline, batch, answer.probabilities) if explain else {}
         return {"id": batch.ids, **(review.apply(answer, decisions) if review else decisions), **reasons}
@@ -51,13 +58,15 @@ def predict(
     rows = unused = 0
     with writer, progress(None, "Predicting", unit=" rows") as bar:
         for batch in new_rows(
-            source, relations or None, interactions, pipeline.columns, 64 if explain else 4096
+            source, relations or None, interactions, pipeline.columns, 64 if explain else 4096, encoding
         ):
             writer.write(columns(batch))
             rows, unused = rows + len(batch), unused + pipeline.unused_pairs(batch)
             bar.update(len(batch))
         if not rows:
             raise UserError(f"{'Standard input' if source == '-' else source} has no rows to predict.")
+    for note in lost_notes(**lost):
+        log.warning("%s", note)
     if unused:
         log.warning(
             "Ignored %s links or interactions that lead to nothing in the model's graph.", f"{unused:,}"

@@ -1,6 +1,7 @@
 """The config composed from Python, as the command line would compose it."""
 
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import PurePath
@@ -15,6 +16,9 @@ from omegaconf.errors import OmegaConfBaseException
 
 from lexigraph.config.settings import Settings, read_settings
 from lexigraph.errors import UserError
+
+_LISTS = (".text_column", ".missing_labels")  # settings that take one text, or a list
+_ITEM = re.compile(r"""(?:"[^"]*"|(?<!\w)'[^']*'|[^,])+""")  # of a list or a mapping
 
 
 def compose_settings(overrides: Sequence[str]) -> Settings:
@@ -48,6 +52,24 @@ def quoted(text: str) -> str:
     return QuotedString(re.sub(r"(\\*)\$\{", r"\1\1\\${", text), Quote.double).with_quotes()
 
 
+def _requoted(key: str, value: str) -> str:
+    """The argument to type in a shell. A list or a mapping stays one, and has its items quoted."""
+
+    def item(text: str) -> str:
+        text = text.strip()
+        return text if re.fullmatch(r"""(["']).*\1""", text) else quoted(text)
+
+    brackets, items = value[:1] + value[-1:], _ITEM.findall(value[1:-1])
+    if brackets == "[]":
+        value = f"[{','.join(map(item, items))}]"
+    elif brackets == "{}" and all(":" in entry for entry in items):
+        entries = (entry.split(":", 1) for entry in items)
+        value = "{" + ",".join(f"{name}:{item(text)}" for name, text in entries) + "}"
+    else:
+        value = quoted(value)
+    return shlex.quote(f"{key}={value}")
+
+
 @contextmanager
 def plain_config_errors() -> Iterator[None]:
     """Hydra's and OmegaConf's errors, reworded as what to type instead."""
@@ -55,9 +77,7 @@ def plain_config_errors() -> Iterator[None]:
         yield
     except OverrideParseException as error:
         key, equals, value = error.override.partition("=")
-        mend = (
-            f"Put its value in inner quotes: '{key}={quoted(value)}'" if equals else "Write it as key=value."
-        )
+        mend = f"Use inner quotes: {_requoted(key, value)}" if equals else "Write it as key=value."
         raise UserError(f"Cannot read {error.override}. {mend}") from None
     except MissingConfigException as error:
         group, _, option = (error.missing_cfg_file or "").rpartition("/")
@@ -71,5 +91,8 @@ def plain_config_errors() -> Iterator[None]:
             cause = f"{key} is not a setting of the chosen options. `--cfg job` shows those that are."
         elif cause.startswith("Ambiguous value"):
             key, _, value = cause.split("'", 1)[1].removesuffix("'").partition("=")
-            cause += f". Add -m to sweep, or put the value in inner quotes: '{key}={quoted(value)}'"
+            if key.endswith(_LISTS):
+                cause += f". Add -m to sweep, or give a list: {_requoted(key, f'[{value}]')}"
+            else:
+                cause += f". Add -m to sweep, or put the value in inner quotes: {_requoted(key, value)}"
         raise UserError(cause) from None

@@ -2,6 +2,7 @@
 
 import dataclasses
 from pathlib import Path
+from typing import ClassVar
 
 from lexigraph.corpus import Corpus
 from lexigraph.datasets.base import Dataset
@@ -9,7 +10,8 @@ from lexigraph.datasets.table_columns import Columns
 from lexigraph.datasets.table_corpus import corpus_from_frames
 from lexigraph.datasets.table_pairs import named_edges
 from lexigraph.datasets.table_stream import new_rows
-from lexigraph.tables.files import existing_file
+from lexigraph.tables.files import files_of
+from lexigraph.tables.reader import cell_text
 
 __all__ = ["Columns", "Table", "corpus_from_frames", "new_rows"]
 
@@ -17,6 +19,7 @@ __all__ = ["Columns", "Table", "corpus_from_frames", "new_rows"]
 class Table(Dataset, kind="dataset/table"):
     path: str
     sheet: str | int | None  # a name; the config reads one such as 2024 as a number
+    encoding: str | None
     edges: str | dict[str, str] | None
     interactions: str | None
     text_column: str | list[str]
@@ -25,6 +28,8 @@ class Table(Dataset, kind="dataset/table"):
     split_column: str | None
     group_column: str | None
     label_separator: str | None
+    path_separator: str | None
+    missing_labels: list[str | int | float | None] | str | int | None
     src_column: str
     dst_column: str
     weight_column: str | None
@@ -32,13 +37,32 @@ class Table(Dataset, kind="dataset/table"):
     item_column: str
     count_column: str | None
 
+    version: ClassVar[int] = 2
+
     def columns(self) -> Columns:
-        return Columns(**{field.name: getattr(self, field.name) for field in dataclasses.fields(Columns)})
+        settings = {field.name: getattr(self, field.name) for field in dataclasses.fields(Columns)}
+        return Columns(**settings | {"missing_labels": self._missing_cells()})
+
+    def _missing_cells(self) -> list[str]:
+        """The config reads NULL, nan and -1 in a list as values, and these are the cells that were meant."""
+        given = self.missing_labels
+        cells = []
+        for value in given if isinstance(given, list) else [] if given is None else [given]:
+            cells += (
+                ["NULL", "null"]
+                if value is None
+                else ["nan", "NaN"]
+                if value != value
+                else [cell_text(value)]
+            )
+        return cells
 
     def files(self) -> list[Path]:
         paths = [self.path, *named_edges(self.edges).values(), self.interactions]
-        return [existing_file(path) for path in paths if path is not None]
+        return [file for path in paths if path is not None for file in files_of(path)]
 
     def read(self) -> Corpus:
         sheet = None if self.sheet is None else str(self.sheet)
-        return corpus_from_frames(self.path, self.edges, self.interactions, self.columns(), sheet)
+        return corpus_from_frames(
+            self.path, self.edges, self.interactions, self.columns(), sheet, self.encoding
+        )

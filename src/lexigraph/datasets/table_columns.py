@@ -1,5 +1,8 @@
-"""The names of a user's columns. A saved model keeps them, to find the same columns in new rows."""
+"""The names of a user's columns, and how labels are written. A saved model keeps them for new rows."""
 
+import dataclasses
+
+from lexigraph.corpus import PATH_SEPARATOR
 from lexigraph.errors import UserError
 from lexigraph.parts import Part
 from lexigraph.tables.reader import Block, Reader
@@ -14,6 +17,8 @@ class Columns(Part, kind="dataset/columns"):
     split_column: str | None = "split"
     group_column: str | None = None
     label_separator: str | None = None
+    path_separator: str | None = PATH_SEPARATOR
+    missing_labels: list[str] = dataclasses.field(default_factory=list)
     src_column: str = "src"
     dst_column: str = "dst"
     weight_column: str | None = "weight"
@@ -26,6 +31,8 @@ class Columns(Part, kind="dataset/columns"):
             raise UserError("text_column is empty. Name at least one column.")
         if self.label_separator == "":
             raise UserError("label_separator is empty. Set a character such as '|', or null.")
+        if self.path_separator == "":
+            raise UserError("path_separator is empty. Set a character such as '/', or null.")
 
     @property
     def text_columns(self) -> list[str]:

@@ -1,15 +1,16 @@
 """A table of labelled rows, with its edges and interactions, checked and made into a corpus."""
 
-import unicodedata
 from collections import defaultdict
+from collections.abc import Iterable
 
 import numpy as np
 
-from lexigraph.corpus import Corpus, split_labels
+from lexigraph.corpus import Corpus, classes_of
 from lexigraph.datasets.table_columns import Columns, joined_texts, mend_for
+from lexigraph.datasets.table_labels import tidy_labels
 from lexigraph.datasets.table_pairs import Edges, Pairs, named_edges, read_edges, read_interactions
 from lexigraph.errors import UserError
-from lexigraph.tables.reader import Block, Reader, folded, listed, quoted
+from lexigraph.tables.reader import Block, Reader, folded, quoted
 from lexigraph.tables.reading import Source, open_table
 
 _SPLITS = {
@@ -26,21 +27,22 @@ def corpus_from_frames(
     interactions: "Source | None" = None,
     columns: Columns | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
 ) -> Corpus:
     """Each table is a DataFrame or a path."""
     columns = columns or Columns()
-    table = open_table(nodes, columns.of_nodes(), "nodes", sheet)
+    table = open_table(nodes, columns.of_nodes(), "nodes", sheet, encoding)
     relations = named_edges(edges)
     corpus = _read_nodes(table, columns, needs_ids=bool(relations) or interactions is not None)
     size = len(corpus)
     for name, source in relations.items():
-        pairs = read_edges(source, columns, corpus.ids)
+        pairs = read_edges(source, columns, corpus.ids, encoding)
         _note_unknown(corpus, table, pairs, (pairs.left >= size) | (pairs.right >= size))
         if loops := np.count_nonzero((pairs.left == pairs.right) & (pairs.left < size)):
             corpus.notes.append(f"{pairs.table.name}: dropped {_rows(loops)} linking an id to itself.")
         corpus.links[name] = pairs.as_links(size)
     if interactions is not None:
-        pairs = read_interactions(interactions, columns, corpus.ids)
+        pairs = read_interactions(interactions, columns, corpus.ids, encoding)
         _note_unknown(corpus, table, pairs, pairs.left >= size)
         corpus.interactions = pairs.as_interactions(size)
     return corpus
@@ -52,6 +54,15 @@ def require_ids(table: Reader, id_column: str | None) -> None:
     table.require(id_column, f"Edges and interactions need ids, not row numbers. {mend_for('id_column')}")
 
 
+def row_numbers(table: Reader, rows: Iterable[int]) -> list[str]:
+    """Ids for a table without any. Skipped rows count, so that each number names its row of the sheet."""
+    return [str(row - table.header_row) for row in rows]
+
+
+def skipped_note(table: Reader, skipped: int) -> str:
+    return f"{table.name}: skipped {_rows(skipped)} with no data. The ids count them, and so have gaps."
+
+
 def _read_nodes(table: Reader, columns: Columns, needs_ids: bool) -> Corpus:
     text_columns = [table.require(name, mend_for("text_column")) for name in columns.text_columns]
     label = columns.required(table, "label_column")
@@ -61,10 +72,11 @@ def _read_nodes(table: Reader, columns: Columns, needs_ids: bool) -> Corpus:
     if folded(label) in map(folded, text_columns):
         raise UserError(f"{label!r} is both the label and a text column. Take it out of text_column.")
 
+    separator = columns.label_separator or table.label_separator
     rows: list[int] = []
     cells: dict[str, list[str]] = defaultdict(list)
     names = [*text_columns, *filter(None, [label, row_id, split, group])]
-    for block in table.blocks(names, joined={label: columns.label_separator}):
+    for block in table.blocks(names, joined={label: separator}):
         rows += block.rows
         for name, column in block.cells.items():
             cells[name] += column
@@ -72,13 +84,16 @@ def _read_nodes(table: Reader, columns: Columns, needs_ids: bool) -> Corpus:
         raise UserError(f"{table.name} has a header but no rows.")
 
     corpus = Corpus(
-        ids=_unique_ids(table, rows, cells[row_id]) if row_id else list(map(str, range(1, len(rows) + 1))),
+        ids=_unique_ids(table, rows, cells[row_id]) if row_id else row_numbers(table, rows),
         texts=joined_texts(Block(rows, cells), text_columns),
-        label_separator=columns.label_separator,
+        label_separator=separator,
+        path_separator=columns.path_separator,
         groups=cells[group] if group else None,
         notes=list(table.notes),
     )
-    _set_labels(corpus, table, cells[label])
+    if not row_id and (skipped := rows[-1] - table.header_row - len(rows)):
+        corpus.notes.append(skipped_note(table, skipped))
+    _set_labels(corpus, table, cells[label], columns)
     if split:
         _set_splits(corpus, table, rows, cells[split])
     if not any(corpus.texts):
@@ -99,26 +114,15 @@ def _unique_ids(table: Reader, rows: list[int], ids: list[str]) -> list[str]:
     return ids
 
 
-def _set_labels(corpus: Corpus, table: Reader, cells: list[str]) -> None:
-    """Drops the spaces and empty pieces round a separator. There must be two classes."""
-    separator = corpus.label_separator
-    pieces = {cell: split_labels(cell, separator) for cell in set(cells)}
-    classes = set().union(*pieces.values())
+def _set_labels(corpus: Corpus, table: Reader, cells: list[str], columns: Columns) -> None:
+    """There must be two classes."""
+    corpus.labels, notes = tidy_labels(cells, corpus.label_separator, columns)
+    classes = classes_of(corpus.labels, corpus.label_separator)
     if len(classes) < 2:
-        found = f"a single class, {quoted(classes.pop())}" if classes else "no labels"
-        raise UserError(f"{table.name} has {found}. Label rows of at least two classes.")
-    tidy = {cell: (separator or "").join(labels) for cell, labels in pieces.items()}
-    corpus.labels = [tidy[cell] for cell in cells]
-    if alike := _look_alikes(classes):
-        corpus.notes.append(f"{table.name}: labels {listed(alike)} look alike, but are separate classes.")
-
-
-def _look_alikes(classes: set[str]) -> list[str]:
-    """Labels that differ from another only in letter case, width, spacing or a final full stop."""
-    spellings = defaultdict(list)
-    for name in sorted(classes):
-        spellings["".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")].append(name)
-    return [name for names in spellings.values() if len(names) > 1 for name in names]
+        found = f"a single class, {quoted(classes[0])}" if classes else "no labels"
+        causes = "".join(f" Note: {note}" for note in notes)
+        raise UserError(f"{table.name} has {found}. Label rows of at least two classes.{causes}")
+    corpus.notes += [f"{table.name}: {note}" for note in notes]
 
 
 def _set_splits(corpus: Corpus, table: Reader, rows: list[int], cells: list[str]) -> None:

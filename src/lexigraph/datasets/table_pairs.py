@@ -1,16 +1,14 @@
 """Edges and interactions: tables of weighted pairs of names, read into arrays of numbers."""
 
 from array import array
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from itertools import count
 from typing import TypeAlias
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from lexigraph.corpus import Relation
+from lexigraph.corpus import Relation, numbered, respelt
 from lexigraph.datasets.table_columns import Columns
 from lexigraph.errors import UserError
 from lexigraph.tables.reader import Reader, quoted
@@ -64,33 +62,47 @@ def with_used_targets(matrix: csr_array, targets: list[str]) -> Relation:
     return Relation(matrix=matrix[:, kept], targets=[targets[place] for place in kept.tolist()])
 
 
-def read_edges(source: Source, columns: Columns, known: Iterable[str] = ()) -> Pairs:
-    table = open_table(source, [columns.src_column, columns.dst_column], "edges")
+def read_edges(source: Source, columns: Columns, known: Iterable[str], encoding: str | None) -> Pairs:
+    table = open_table(source, [columns.src_column, columns.dst_column], "edges", encoding=encoding)
     ends = columns.required(table, "src_column"), columns.required(table, "dst_column")
-    ids = _numbering(known)
+    ids = _Numbering(known)
     return _read_pairs(table, *ends, columns.optional(table, "weight_column"), ids, ids)
 
 
-def read_interactions(source: Source, columns: Columns, known: Iterable[str] = ()) -> Pairs:
+def read_interactions(source: Source, columns: Columns, known: Iterable[str], encoding: str | None) -> Pairs:
     like_nodes = columns.id_column or columns.interaction_id_column
     table = open_table(
-        source, [columns.interaction_id_column, like_nodes, columns.item_column], "interactions"
+        source,
+        [columns.interaction_id_column, like_nodes, columns.item_column],
+        "interactions",
+        encoding=encoding,
     )
     # A log beside a table of `query_id`s most likely uses that name too, and its `id` numbers its own rows.
     follows_nodes = columns.interaction_id_column == Columns.interaction_id_column and table.has(like_nodes)
     row_id = like_nodes if follows_nodes else columns.required(table, "interaction_id_column")
     item, weight = columns.required(table, "item_column"), columns.optional(table, "count_column")
-    return _read_pairs(table, row_id, item, weight, _numbering(known), _numbering(()))
+    return _read_pairs(table, row_id, item, weight, _Numbering(known), _Numbering(()))
 
 
-def _numbering(known: Iterable[str]) -> dict[str, int]:
-    """Gives each new name the next number."""
-    numbers = count()
-    return defaultdict(numbers.__next__, zip(known, numbers, strict=False))
+class _Numbering(dict[str, int]):
+    """Gives each new name the next number, unless it is a known id in its other spelling, as 1.0 is of 1."""
+
+    def __init__(self, known: Iterable[str]) -> None:
+        self.names = list(known)
+        self._known = len(self.names)
+        super().__init__(numbered(self.names))
+
+    def __missing__(self, name: str) -> int:
+        number = self.get(respelt(name), self._known)
+        if number >= self._known:
+            number = len(self.names)
+            self.names.append(name)
+        self[name] = number
+        return number
 
 
 def _read_pairs(
-    table: Reader, left: str, right: str, weight: str | None, ids: dict[str, int], targets: dict[str, int]
+    table: Reader, left: str, right: str, weight: str | None, ids: _Numbering, targets: _Numbering
 ) -> Pairs:
     lefts, rights, weights = array("i"), array("i"), Weights(table)
     first_row = 0
@@ -108,5 +120,5 @@ def _read_pairs(
     if not lefts:
         raise UserError(f"{table.name} has no rows. Add some, or leave the table out.")
     return Pairs(
-        table, first_row, np.asarray(lefts), np.asarray(rights), weights.finish(), list(ids), list(targets)
+        table, first_row, np.asarray(lefts), np.asarray(rights), weights.finish(), ids.names, targets.names
     )

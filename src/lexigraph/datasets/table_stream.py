@@ -1,14 +1,16 @@
 """New rows to predict, a batch at a time, each with its own edges and interactions."""
 
-from collections.abc import Iterator
+import operator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from lexigraph.console import log
-from lexigraph.corpus import Corpus, Relation, numbered, positions
+from lexigraph.corpus import Corpus, NewRelation, Relation, numbered, positions, respelt
 from lexigraph.datasets.table_columns import Columns, joined_texts
-from lexigraph.datasets.table_corpus import require_ids
+from lexigraph.datasets.table_corpus import require_ids, row_numbers, skipped_note
 from lexigraph.datasets.table_pairs import (
     Edges,
     Pairs,
@@ -20,7 +22,7 @@ from lexigraph.datasets.table_pairs import (
 from lexigraph.errors import UserError
 from lexigraph.tables.files import existing_file, format_of
 from lexigraph.tables.lines import file_lines, standard_input_lines
-from lexigraph.tables.reader import Block
+from lexigraph.tables.reader import Block, Reader
 from lexigraph.tables.reading import Source, open_table
 
 
@@ -30,6 +32,7 @@ def new_rows(
     interactions: "Source | None" = None,
     columns: Columns | None = None,
     batch_rows: int = 4096,
+    encoding: str | None = None,
 ) -> Iterator[Corpus]:
     """`source` is a table, a .txt file with one text a line, or "-" for such lines on standard input.
 
@@ -38,11 +41,11 @@ def new_rows(
     columns = columns or Columns()
     relations = named_edges(edges)
     related = bool(relations) or interactions is not None
-    links = {name: _Lookup.of_edges(table, columns) for name, table in relations.items()}
-    items = None if interactions is None else _Lookup.of_interactions(interactions, columns)
+    links = {name: _Lookup.of_edges(table, columns, encoding) for name, table in relations.items()}
+    items = None if interactions is None else _Lookup.of_interactions(interactions, columns, encoding)
 
     example = None
-    for batch in _batches(source, columns, batch_rows, needs_ids=related):
+    for batch in _batches(source, columns, batch_rows, encoding, needs_ids=related):
         example = example or batch.ids[0]
         batch.links = {name: lookup.rows(batch.ids) for name, lookup in links.items()}
         batch.interactions = items.rows(batch.ids) if items else None
@@ -57,45 +60,61 @@ def new_rows(
 class _Lookup:
     """A whole table of pairs, from which each batch takes its rows by id."""
 
-    def __init__(self, pairs: Pairs, relation: Relation) -> None:
+    def __init__(
+        self,
+        pairs: Pairs,
+        relation: Relation,
+        merge: Callable[[csr_array, csr_array], csr_array],
+        looped: frozenset[str] = frozenset(),
+    ) -> None:
         self.pairs = pairs
         self.matched = False
-        self._relation = relation
+        self._relation, self._merge, self._looped = relation, merge, looped
         self._index = numbered(pairs.ids)
 
     # No pair has an empty id, so "" reserves row 0 as the empty row, for ids that have no pair.
     @classmethod
-    def of_edges(cls, source: Source, columns: Columns) -> "_Lookup":
-        pairs = read_edges(source, columns, [""])
-        return cls(pairs, pairs.as_links(len(pairs.ids)))
+    def of_edges(cls, source: Source, columns: Columns, encoding: str | None) -> "_Lookup":
+        pairs = read_edges(source, columns, [""], encoding)
+        looped = [pairs.ids[place] for place in pairs.left[pairs.left == pairs.right].tolist()]
+        spellings = frozenset([*looped, *map(respelt, looped)])
+        return cls(pairs, pairs.as_links(len(pairs.ids)), csr_array.maximum, spellings)
 
     @classmethod
-    def of_interactions(cls, source: Source, columns: Columns) -> "_Lookup":
-        pairs = read_interactions(source, columns, [""])
-        return cls(pairs, pairs.as_interactions(len(pairs.ids)))
+    def of_interactions(cls, source: Source, columns: Columns, encoding: str | None) -> "_Lookup":
+        pairs = read_interactions(source, columns, [""], encoding)
+        return cls(pairs, pairs.as_interactions(len(pairs.ids)), operator.add)
 
     def rows(self, ids: list[str]) -> Relation:
-        places = np.maximum(positions(ids, self._index), 0)
-        self.matched |= bool(places.any())
-        return with_used_targets(self._relation.matrix[places], self._relation.targets)
+        """Row 1 also gets the pairs of 1.0, unless a row has that name."""
+        taken = set(ids)
+        spare = ["" if name in taken else name for name in map(respelt, ids)]
+        places, others = (np.maximum(positions(names, self._index), 0) for names in (ids, spare))
+        self.matched |= bool(places.any() or others.any())
+        matrix = self._relation.matrix[places]
+        if others.any():
+            matrix = self._merge(matrix, self._relation.matrix[others])
+        used = with_used_targets(matrix, self._relation.targets)
+        return NewRelation(matrix=used.matrix, targets=used.targets, looped=self._looped)
 
 
-def _batches(source: Source, columns: Columns, size: int, needs_ids: bool) -> Iterator[Corpus]:
-    if not isinstance(source, str | Path):
-        return _table_batches(source, columns, size, needs_ids)
-    if str(source) == "-":
-        lines = standard_input_lines(size)
-    elif format_of(path := existing_file(source)) == ".txt":
-        lines = file_lines(path, size)
+def _batches(
+    source: Source, columns: Columns, size: int, encoding: str | None, needs_ids: bool
+) -> Iterator[Corpus]:
+    path = Path(source) if isinstance(source, str | Path) else None
+    if str(path) == "-":
+        lines = standard_input_lines(size, encoding)
+    elif path and format_of(path) == ".txt":
+        lines = file_lines(existing_file(path), size, encoding)
     else:
-        return _table_batches(source, columns, size, needs_ids)
+        table = open_table(source, [*columns.of_nodes(), "text", "id"], encoding=encoding)
+        return _table_batches(table, columns, size, needs_ids)
     if needs_ids:
         raise UserError("Edges and interactions need ids, and plain text has none. Give a table with ids.")
-    return _numbered_batches(lines)
+    return _numbered_lines(lines)
 
 
-def _table_batches(source: Source, columns: Columns, size: int, needs_ids: bool) -> Iterator[Corpus]:
-    table = open_table(source, [*columns.of_nodes(), "text", "id"])
+def _table_batches(table: Reader, columns: Columns, size: int, needs_ids: bool) -> Iterator[Corpus]:
     # The standard names serve where those of the training table are absent.
     text_columns = columns.text_columns
     if table.has("text") and not any(map(table.has, text_columns)):
@@ -108,28 +127,25 @@ def _table_batches(source: Source, columns: Columns, size: int, needs_ids: bool)
     if needs_ids:
         require_ids(table, row_id or columns.id_column)
     for note in table.notes:
-        log.warning(note)
+        log.warning("%s", note)
 
     blocks = table.blocks(filter(None, [*text_columns, row_id]), size)
     if row_id is None:
-        return _numbered_batches(joined_texts(block, text_columns) for block in _noting_gaps(blocks))
+        return _numbered_rows(table, blocks, text_columns)
     return (Corpus(ids=block.cells[row_id], texts=joined_texts(block, text_columns)) for block in blocks)
 
 
-def _noting_gaps(blocks: Iterator[Block]) -> Iterator[Block]:
-    """Without ids, answers are matched to rows by their order, which a skipped row would shift."""
-    first, kept, skipped = None, 0, 0
+def _numbered_rows(table: Reader, blocks: Iterator[Block], text_columns: list[str]) -> Iterator[Corpus]:
+    kept = skipped = 0
     for block in blocks:
-        first, kept = block.rows[0] if first is None else first, kept + len(block.rows)
-        skipped = block.rows[-1] - first + 1 - kept
-        yield block
+        kept += len(block.rows)
+        skipped = block.rows[-1] - table.header_row - kept
+        yield Corpus(ids=row_numbers(table, block.rows), texts=joined_texts(block, text_columns))
     if skipped:
-        log.warning(
-            "Skipped %d empty rows, so later ids no longer match the file's rows. Add an id column.", skipped
-        )
+        log.warning("%s", skipped_note(table, skipped))
 
 
-def _numbered_batches(batches: Iterator[list[str]]) -> Iterator[Corpus]:
+def _numbered_lines(batches: Iterator[list[str]]) -> Iterator[Corpus]:
     first = 1
     for texts in batches:
         yield Corpus(ids=list(map(str, range(first, first + len(texts)))), texts=texts)
