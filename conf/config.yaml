@@ -43,6 +43,7 @@ tracking:
   experiment: lexigraph
 
 hydra:
+  output_subdir: ${with_results:} # the run writes .hydra/ itself, so that it always matches the results
   job:
     name: lexigraph
     chdir: false

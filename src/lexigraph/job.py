@@ -5,8 +5,8 @@ import re
 import shutil
 import signal
 import time
-from contextlib import suppress
-from dataclasses import dataclass, field
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
-from lexigraph.config import wiring
+from lexigraph.config import credentials, wiring
 from lexigraph.config.compatibility import MismatchError
 from lexigraph.config.compose import plain_config_errors
 from lexigraph.config.settings import flattened, is_place, picked, read_settings
@@ -24,10 +24,13 @@ from lexigraph.console import log, show_messages
 from lexigraph.errors import explained
 from lexigraph.ranks import is_main_process
 from lexigraph.reporting import memory, run_folder
+from lexigraph.reporting.claim import Output, claimed
 from lexigraph.reporting.run_folder import Record
 from lexigraph.startup import importing
 from lexigraph.storage.archive import fingerprint
 from lexigraph.storage.cache import file_fingerprint
+
+_FAILED = "failed"
 
 
 @dataclass(frozen=True)
@@ -42,38 +45,54 @@ def job(config: DictConfig) -> Outcome:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     context = HydraConfig.get()
     folder, in_sweep = Path(context.runtime.output_dir), context.mode == RunMode.MULTIRUN
-    record = Record("", picked(context.runtime.choices), _without_password(context.overrides.task))
+    record = Record(
+        "", picked(context.runtime.choices), list(map(credentials.hidden, context.overrides.task))
+    )
     record.name = _name(record, record.choices["dataset"], config)
-    try:
-        with plain_config_errors():
-            return Outcome("finished", _run(config, context, folder, record))
-    except KeyboardInterrupt:
-        _record_failure(folder, record, "killed", "")
-        raise
-    except Exception as error:
-        status, cause = (
-            "skipped" if in_sweep and isinstance(error, MismatchError) else "failed",
-            explained(error),
-        )
-        if in_sweep and (folder / run_folder.METRICS).exists():
-            folder /= "failed"  # the report then lists this failure beside the earlier result
-            folder.mkdir(exist_ok=True)
-        _record_failure(folder, record, status, cause or repr(error))
-        if in_sweep:
-            log.error("%s %s: %s\n", record.name, status, cause or repr(error), exc_info=cause is None)
-            return Outcome(status)
-        if cause is None:
+    output = Output(folder, record, _configs(config, context))
+    with ExitStack() as stack:
+        ours = False
+        try:
+            if is_main_process():
+                # In a sweep the other is an equal job, whose result this one can take.
+                stack.enter_context(claimed(folder, -1 if in_sweep else 0))
+                ours = True
+            with plain_config_errors():
+                return Outcome("finished", _run(config, context, output))
+        except KeyboardInterrupt:
+            if ours:
+                _record_failure(output, "killed", "")
             raise
-        raise SystemExit(f"error: {cause}") from None
+        except Exception as error:
+            status = "skipped" if in_sweep and isinstance(error, MismatchError) else "failed"
+            cause = explained(error, record.config)
+            text = credentials.hidden(cause or repr(error))
+            if ours:
+                _record_failure(_beside_results(output) if in_sweep else output, status, text)
+            if in_sweep:
+                log.error("%s %s: %s\n", record.name, status, text, exc_info=cause is None)
+                return Outcome(status)
+            if cause is None:
+                raise
+            raise SystemExit(f"error: {text}") from None
 
 
-def _run(config: DictConfig, context: Any, folder: Path, record: Record) -> dict[str, float]:
+def _configs(config: DictConfig, context: Any) -> dict[str, str]:
+    """The files of .hydra/, unless the user has set `hydra.output_subdir` and so left them to Hydra."""
+    if context.output_subdir or not OmegaConf.is_interpolation(context, "output_subdir"):
+        return {}
+    files = {"config": config, "hydra": HydraConfig.instance().cfg, "overrides": context.overrides.task}
+    return {f"{name}.yaml": credentials.hidden(OmegaConf.to_yaml(value)) for name, value in files.items()}
+
+
+def _run(config: DictConfig, context: Any, output: Output) -> dict[str, float]:
+    folder, record = output.folder, output.record
     started = time.perf_counter()
     memory.reset_peak()
     settings = read_settings(config, context.runtime.choices)
     record.config = dict(OmegaConf.to_container(config, resolve=True))  # type: ignore[arg-type]
     record.dataset, record.name = settings.dataset_name, _name(record, settings.dataset_name, config)
-    record.config["tracking"]["uri"] = settings.tracking.uri and _without_password([settings.tracking.uri])[0]
+    record.config["tracking"]["uri"] = settings.tracking.uri and credentials.hidden(settings.tracking.uri)
     dataset = wiring.dataset(settings)
     files = dataset.files()
     run_folder.keep_clear_of(files, folder)
@@ -82,7 +101,7 @@ def _run(config: DictConfig, context: Any, folder: Path, record: Record) -> dict
 
     sweep = Path(context.sweep.dir) if context.mode == RunMode.MULTIRUN else None
     if sweep:
-        shutil.rmtree(folder / "failed", ignore_errors=True)
+        shutil.rmtree(folder / _FAILED, ignore_errors=True)
     earlier = Record.read(folder)
     if sweep and earlier and earlier.key == record.key and (metrics := run_folder.read_metrics(folder)):
         log.info("%s is already done.", record.name)
@@ -91,15 +110,22 @@ def _run(config: DictConfig, context: Any, folder: Path, record: Record) -> dict
     with importing():  # the slow ones, now that options and files are sound
         from lexigraph.experiment import Experiment
 
-    experiment = Experiment(settings, dataset, content, folder, record, sweep)
+    experiment = Experiment(settings, dataset, content, output, sweep)
     return experiment.run(started) if is_main_process() else experiment.assist()
 
 
-def _record_failure(folder: Path, record: Record, status: str, cause: str) -> None:
-    if is_main_process() and not run_folder.foreign_files(folder):  # a record would mark them as a run's
-        record.error = cause
+def _beside_results(output: Output) -> Output:
+    """Where a sweep's job records a failure, so that the report lists it beside any earlier result."""
+    return (
+        replace(output, folder=output.folder / _FAILED) if run_folder.holds_results(output.folder) else output
+    )
+
+
+def _record_failure(output: Output, status: str, cause: str) -> None:
+    if not run_folder.foreign_files(output.folder):  # a record would mark them as a run's
+        output.record.error = cause
         with suppress(OSError):  # as on a full disk
-            record.write_unless_whole(folder, status)
+            output.write_status(status)
 
 
 def job_key(config: dict[str, Any], content: list[str]) -> str:
@@ -119,10 +145,6 @@ def job_key(config: dict[str, Any], content: list[str]) -> str:
 @cache
 def _code_version() -> str:
     return fingerprint([file_fingerprint(path) for path in sorted(Path(__file__).parent.rglob("*.py"))])
-
-
-def _without_password(texts: list[str]) -> list[str]:
-    return [re.sub(r"(?<=://)[^/]*@", "", text) for text in texts]
 
 
 def _telling(overrides: list[str]) -> list[str]:
@@ -145,3 +167,4 @@ def job_folder(overrides: list[str]) -> str:
 
 
 OmegaConf.register_new_resolver("job_folder", job_folder, replace=True)
+OmegaConf.register_new_resolver("with_results", lambda: None, replace=True)

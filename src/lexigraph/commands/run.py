@@ -1,5 +1,6 @@
 """`lexigraph run`: the Hydra application."""
 
+import errno
 import os
 import re
 import signal
@@ -9,14 +10,17 @@ from pathlib import Path
 import hydra
 from omegaconf import DictConfig
 
+from lexigraph.config import credentials
 from lexigraph.config.compose import plain_config_errors
 from lexigraph.job import Outcome, job
+from lexigraph.reporting.run_folder import check_writable
 
 _HOME = re.compile(r"^(hydra\.(?:run|sweep)\.dir=['\"]?)~/")
 
 
 def run(arguments: list[str]) -> None:
-    typed = list(sys.argv)
+    arguments = credentials.take_from(arguments)
+    typed = credentials.take_from(sys.argv)
 
     def task(config: DictConfig) -> Outcome:
         sys.argv = typed  # Hydra has read its own, and Lightning starts further processes from these
@@ -28,5 +32,10 @@ def run(arguments: list[str]) -> None:
     sys.argv = [typed[0], *sorted(arguments, key=lambda word: "=" in word or word.startswith("~"))]
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then leaves errors to us
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with plain_config_errors():
-        hydra.main("pkg://lexigraph.conf", "config", version_base="1.3")(task)()
+    try:
+        with plain_config_errors():
+            hydra.main("pkg://lexigraph.conf", "config", version_base="1.3")(task)()
+    except OSError as error:
+        if error.errno in (errno.EACCES, errno.EROFS) and error.filename:  # Hydra makes the run's folder
+            check_writable(Path(error.filename))
+        raise

@@ -3,34 +3,31 @@
 import os
 import sys
 
+from lexigraph.config import credentials
 from lexigraph.console import log
 from lexigraph.errors import UserError
-from lexigraph.reporting.store import database_file, store_uri
+from lexigraph.reporting.store import database_file, prepare, store_uri
 
 
 def ui(uri: str | None, port: int) -> None:
     uri = store_uri(uri)
     if uri.startswith(("http:", "https:")):
-        log.info("Your runs are on an MLflow server, which is its own dashboard: open %s", uri)
+        log.info(
+            "Your runs are on an MLflow server, which is its own dashboard: open %s", credentials.hidden(uri)
+        )
         return
-    if (database := database_file(uri)) and not database.exists():
-        raise UserError(f"{database} does not exist. Start this where you started the runs, or give --uri.")
+    if database := database_file(uri):
+        if not database.exists():
+            raise UserError(
+                f"{database} does not exist. Start this where you started the runs, or give --uri."
+            )
+        prepare(database)
     log.info("The dashboard will be at http://127.0.0.1:%d in a few seconds. Ctrl-C stops it.", port)
-    server = [
-        "server",
-        "--backend-store-uri",
-        uri,
-        "--host",
-        "127.0.0.1",
-        "--port",
-        str(port),
-        "--workers",
-        "1",
-    ]
+    server = ["server", "--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
     quiet = ["--uvicorn-opts", "--log-level warning"]
-    # The job runner adds ten processes that a dashboard does not need.
     environment = os.environ | {
-        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+        "MLFLOW_BACKEND_STORE_URI": uri,  # not an argument, since other users can list those
+        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",  # ten processes that a dashboard does not need
         "MLFLOW_LOGGING_LEVEL": "ERROR",
     }
     os.execve(sys.executable, [sys.executable, "-m", "mlflow", *server, *quiet], environment)

@@ -1,6 +1,8 @@
 """The files of a run's folder."""
 
+import csv
 import json
+import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
@@ -13,7 +15,7 @@ import numpy as np
 from lexigraph.errors import UserError
 from lexigraph.tables.writing import write_table
 
-METRICS = "metrics.json"  # written last: a folder that has it is whole
+METRICS = "metrics.json"  # a folder that has it is whole
 RECORD = "run.json"
 PREDICTIONS = "predictions.csv"
 SUSPECTS = "suspect_labels.csv"
@@ -21,10 +23,12 @@ HISTORY = "history.csv"
 NOISE = "noise.csv"
 TOPICS, TOPICS_PICTURE = "topics.csv", "topics.png"
 MODEL = "model"
+HYDRA = ".hydra"
 CHECKPOINTS = ".checkpoints"  # while a run is unfinished
 
 # In a sweep's folder
 SWEEP, TRIALS, BEST = "sweep.json", "trials.csv", "experiment/best.yaml"
+REPORT = "report/report.html"
 
 RESULTS = (METRICS, PREDICTIONS, SUSPECTS, HISTORY, NOISE, TOPICS, TOPICS_PICTURE)
 
@@ -44,16 +48,13 @@ class Record:
     status: str = "running"  # then finished, failed, killed or skipped
     error: str = ""
     key: str = ""  # a hash of the settings, the data and the code
+    attempt: str = ""  # tells this start from every other, here and in MLflow
+    text_columns: list[str] = field(default_factory=list)  # that the model reads
     format_version: int = 1
 
     def write(self, folder: Path, status: str) -> None:
         self.status = status
         write_json(folder / RECORD, asdict(self))
-
-    def write_unless_whole(self, folder: Path, status: str) -> None:
-        """A finished run keeps its record for as long as it keeps its results."""
-        if not (folder / METRICS).exists():
-            self.write(folder, status)
 
     @classmethod
     def read(cls, folder: Path) -> "Record | None":
@@ -66,8 +67,20 @@ def read_metrics(folder: Path) -> dict[str, float]:
     return _read_json(folder / METRICS)
 
 
+def holds_results(folder: Path) -> bool:
+    record = Record.read(folder)
+    return (folder / METRICS).exists() or bool(record and record.status == "finished")
+
+
 def parent_run(sweep: Path) -> str:
     return _read_json(sweep / SWEEP).get("mlflow_run", "")
+
+
+def check_writable(path: Path, mend: str = "set hydra.run.dir or hydra.sweep.dir to another place") -> None:
+    """Of `path` or, if that is yet to be made, of the folder that will hold it."""
+    nearest = next(place for place in (path, *path.absolute().parents) if os.access(place, os.F_OK))
+    if not os.access(nearest, os.W_OK):
+        raise UserError(f"{nearest} is read-only. Make it writable, or {mend}.")
 
 
 def keep_clear_of(inputs: list[Path], folder: Path) -> None:
@@ -79,6 +92,9 @@ def keep_clear_of(inputs: list[Path], folder: Path) -> None:
         raise UserError(
             f"The run would overwrite {theirs[0]}, which no run wrote. Choose another hydra.run.dir."
         )
+    for path in (folder / MODEL, folder / HYDRA):
+        if path.is_symlink() or path.is_file():
+            raise UserError(f"{path} is not a plain folder. Remove it, or choose another hydra.run.dir.")
 
 
 def foreign_files(folder: Path) -> list[Path]:
@@ -101,3 +117,11 @@ def write_json(path: Path, value: Any) -> None:
 
 def write_rows(path: Path, rows: Sequence[Mapping[str, float]]) -> None:
     write_table(path, {name: np.array([row[name] for row in rows]) for name in rows[0]})
+
+
+def read_rows(path: Path) -> list[dict[str, float]]:
+    """What `write_rows` wrote, if anything."""
+    if not path.exists():
+        return []
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return [{name: float(cell or "nan") for name, cell in row.items()} for row in csv.DictReader(file)]

@@ -1,138 +1,155 @@
-"""A run's record in MLflow. Once a run has started, losing the store does not stop it."""
+"""A run's record in MLflow. Once a run has started, losing the store neither stops it nor loses it."""
 
-import logging
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
-from functools import partial
 from pathlib import Path
-from typing import Any
 
-from lexigraph.reporting.store import database_file  # isort: skip  # first: it turns telemetry off
-
-import mlflow
-from filelock import FileLock
-from mlflow.entities import Metric, Param, RunTag
-from mlflow.exceptions import MlflowException
-
+from lexigraph.config import credentials
 from lexigraph.console import log
-from lexigraph.errors import UserError
-from lexigraph.reporting.logged_model import log_model
+from lexigraph.errors import UserError, explained
+from lexigraph.reporting import store, unsent
+from lexigraph.reporting.claim import BusyError, claimed
+from lexigraph.reporting.run_folder import Record
+from lexigraph.reporting.unsent import Note
+from lexigraph.startup import importing_later
 
 SECONDS_BETWEEN_SENDS = 10
+SECONDS_OF_OUTAGE = 10  # that a run's start and end sit out. A sweep's jobs leave the waiting to the sweep.
 
 
 class Tracker:
-    """Gathers tags, parameters and metrics, and sends them in batches."""
+    """Shows a run's progress while the store answers. What counts is sent from the folder, at the end."""
 
-    def __init__(self, run_id: str) -> None:
-        self.run_id = run_id  # empty if the store has been out of reach from the start
-        self._reachable = bool(run_id)
-        self._waiting: dict[str, Any] = {"metrics": [], "params": [], "tags": []}
+    def __init__(self, uri: str, note: Note) -> None:
+        with importing_later():
+            from lexigraph.reporting.publishing import Publisher
+
+        self.publisher, self.note = Publisher(uri), note
+        self.run_id = ""  # until the store has answered
+        self._live = True
+        self._waiting: list[tuple[int, Mapping[str, float]]] = []  # epochs, with their times
         self._sent = time.monotonic()
 
-    def tag(self, tags: Mapping[str, Any]) -> None:
-        self._waiting["tags"] += [RunTag(name, str(value)) for name, value in tags.items()]
-
-    def add_settings(self, settings: Mapping[str, Any]) -> None:
-        self._waiting["params"] += [Param(name, str(value)[:6000]) for name, value in settings.items()]
-
-    def add(self, metrics: Mapping[str, float], step: int = 0) -> None:
-        now = int(time.time() * 1000)
-        self._waiting["metrics"] += [Metric(name, value, now, step) for name, value in metrics.items()]
+    def describe(self, record: Record) -> None:
+        self._show(lambda: self.publisher.describe(self.run_id, record))
 
     def add_epoch(self, epoch: Mapping[str, float]) -> None:
-        self.add(
-            {f"curve/{name}": value for name, value in epoch.items() if name != "epoch"}, int(epoch["epoch"])
-        )
+        self._waiting.append((unsent.now(), epoch))
         if time.monotonic() - self._sent > SECONDS_BETWEEN_SENDS:
-            self.send()
+            self._send_epochs()
 
-    def send(self) -> None:
-        waiting, self._waiting = self._waiting, {kind: [] for kind in self._waiting}
-        self._try(lambda: mlflow.MlflowClient().log_batch(self.run_id, **waiting))
+    def start(self, resume: str) -> None:
+        if self.note.parent:
+            self._show(self._open)
+            return
+        try:
+            self._patiently(lambda: self._open(resume))
+        except Exception as error:
+            self.note.remove()
+            raise UserError(f"Cannot start a run in MLflow. {self._cause(error)}") from None
+
+    def end(self, status: str, error: str) -> None:
+        note = self.note
+        note.status, note.error, note.ended = status, error, unsent.now()
+        note.write()
+
+        def send() -> None:
+            if not self.run_id:
+                self._open()
+            self.publisher.publish(self.run_id, note)
+
+        self._send_epochs()
+        try:
+            send() if status == "KILLED" else self._patiently(send)
+        except Exception as failure:
+            self._warn_unsent(note, failure)
+            return
+        note.remove()
+        if note.is_sweep:
+            self.send_earlier()
+
+    def send_earlier(self) -> None:
+        """The runs that were killed, or ended while the store was away. Those still running are passed by."""
+        for seen in unsent.notes(self.note.store):
+            folder = Path(seen.folder)
+            own = folder.resolve() == Path(self.note.folder).resolve()
+            try:
+                with suppress(BusyError), nullcontext() if own or not folder.is_dir() else claimed(folder):
+                    # Read again, since its run may have ended meanwhile.
+                    if seen.attempt != self.note.attempt and (note := unsent.read(seen.path)):
+                        if not (own and note.is_sweep and self.note.is_sweep):  # or this one goes on with it
+                            self.publisher.publish(self.publisher.open(note), note)
+                        note.remove()
+            except Exception as error:
+                self._warn_unsent(seen, error)
+                if store.is_outage(error):
+                    return
+
+    def _open(self, resume: str = "") -> None:
+        self.run_id = self.publisher.open(self.note, resume)
+
+    def _send_epochs(self) -> None:
+        waiting, self._waiting = self._waiting, []
+        if waiting:
+            self._show(lambda: self.publisher.add_epochs(self.run_id, waiting))
         self._sent = time.monotonic()
 
-    def keep_files(self, paths: Iterable[Path]) -> None:
-        for path in filter(Path.exists, paths):
-            self._try(partial(mlflow.log_artifact, str(path)))
-
-    def keep_json(self, name: str, value: dict[str, Any]) -> None:
-        self._try(lambda: mlflow.log_dict(value, name))
-
-    def keep_model(self, folder: Path, text_columns: list[str]) -> None:
-        self._try(lambda: log_model(folder, text_columns))
-
-    def mark_killed(self, run_id: str) -> None:
-        """For a run whose process had no chance to."""
-        if run_id and self._reachable:
-            with suppress(MlflowException):  # it may belong to another store
-                mlflow.MlflowClient().set_terminated(run_id, "KILLED")
-
-    def end(self, status: str) -> None:
-        self.send()
-        with suppress(MlflowException):  # also when it was lost, so that the next job starts clean
-            mlflow.end_run(status)
-
-    def _try(self, call: Callable[[], object]) -> None:
+    def _show(self, call: Callable[[], None]) -> None:
         try:
-            if self._reachable:
+            if self._live:
                 call()
-        except MlflowException as error:
-            self._reachable = False
-            log.warning("MLflow no longer answers, so the rest goes to the folder only: %s", _cause(error))
+        except Exception as error:
+            self._live = False
+            log.warning("MLflow no longer answers, so the run goes on without it. %s", self._cause(error))
+
+    def _patiently(self, call: Callable[[], None]) -> None:
+        deadline = time.monotonic() + (0 if self.note.parent else SECONDS_OF_OUTAGE)
+        while True:
+            try:
+                return call()
+            except Exception as error:
+                if not store.is_outage(error) or time.monotonic() >= deadline:
+                    raise
+            time.sleep(1)
+
+    def _warn_unsent(self, note: Note, error: Exception) -> None:
+        later = f"The next run from here sends the rest, unless you delete {note.path}."
+        if not note.path.exists():
+            later = "It will not be sent later: the working directory could not take a note of it."
+        log.warning("MLflow does not have all of %s. %s\n%s", note.folder, self._cause(error), later)
+
+    def _cause(self, error: Exception) -> str:
+        return store.cause(error, self.publisher.uri)
 
 
 @contextmanager
-def tracked(uri: str, experiment: str, name: str, parent: str = "", resume: str = "") -> Iterator[Tracker]:
-    """An MLflow run that ends as FINISHED, FAILED or KILLED with the block."""
-    for chatty in ("mlflow", "alembic", "urllib3"):
-        logging.getLogger(chatty).setLevel(logging.ERROR)
-    mlflow.set_tracking_uri(uri)
+def tracked(
+    setting: str | None,
+    experiment: str,
+    name: str,
+    folder: Path,
+    parent: str = "",
+    resume: str | None = None,
+) -> Iterator[Tracker]:
+    """An MLflow run that ends as FINISHED, FAILED or KILLED with the block. The caller has claimed `folder`.
+
+    A sweep's job gives its `parent`. A sweep gives `resume`: its earlier run, or "".
+    """
+    uri = store.store_uri(setting)
+    place = store.within_project(folder.absolute())
+    note = Note(store.store_name(uri), experiment, name, place, parent, is_sweep=resume is not None)
+    tracker = Tracker(uri, note)
+    note.write()
+    tracker.start(resume or "")
+    status, cause = "KILLED", ""
     try:
-        tracker = Tracker(_start(uri, experiment, name, parent, resume))
-    except MlflowException as error:
         if not parent:
-            raise UserError(f"Cannot start a run in MLflow. Check tracking.uri: {_cause(error)}") from None
-        log.warning("MLflow no longer answers, so this job goes to its folder only: %s", _cause(error))
-        tracker = Tracker("")
-    status = "KILLED"
-    try:
+            tracker.send_earlier()
         yield tracker
         status = "FINISHED"
     except Exception as error:
-        status = "FAILED"
-        tracker.tag({"error": str(error)[:2000]})
+        status, cause = "FAILED", credentials.hidden(explained(error) or repr(error))[:2000]
         raise
     finally:
-        tracker.end(status)
-
-
-def _start(uri: str, experiment: str, name: str, parent: str, resume: str) -> str:
-    experiment_id = _experiment_id(uri, experiment)
-    if resume:
-        with suppress(MlflowException):  # it may belong to another store
-            return mlflow.start_run(resume, nested=True).info.run_id
-    tags = {"mlflow.parentRunId": parent} if parent else {}
-    run = mlflow.MlflowClient().create_run(experiment_id, tags=tags, run_name=name)
-    return mlflow.start_run(run.info.run_id, nested=True).info.run_id
-
-
-def _experiment_id(uri: str, name: str) -> str:
-    database = database_file(uri)
-    if database:
-        database.parent.mkdir(parents=True, exist_ok=True)
-    # Processes that create one store at the same time crash in its schema migration.
-    with FileLock(f"{database}.lock") if database else nullcontext():
-        if experiment := mlflow.get_experiment_by_name(name):
-            return experiment.experiment_id
-        # By default artifacts would go under the working directory, wherever the database is.
-        artifacts = (database.parent / "mlruns").as_uri() if database else None
-        # Without this tag the dashboard opens on its view for language-model traces.
-        return mlflow.create_experiment(
-            name, artifacts, {"mlflow.experimentKind": "custom_model_development"}
-        )
-
-
-def _cause(error: MlflowException) -> str:
-    return str(error.message).splitlines()[0][:200]
+        tracker.end(status, cause)

@@ -1,0 +1,60 @@
+"""Notes, in the working directory, of the runs whose end MLflow has not heard of yet."""
+
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import msgspec
+
+from lexigraph.reporting.run_folder import write_json
+
+_NAME = ".unsent-{}.json"
+
+
+def now() -> int:
+    """In milliseconds, as MLflow counts."""
+    return int(time.time() * 1000)
+
+
+@dataclass
+class Note:
+    """Written as a run starts, and removed once MLflow has all of it."""
+
+    store: str
+    experiment: str
+    name: str
+    folder: str
+    parent: str = ""  # the MLflow run of its sweep
+    is_sweep: bool = False
+    attempt: str = field(default_factory=lambda: uuid.uuid4().hex)
+    started: int = field(default_factory=now)
+    ended: int | None = None
+    status: str = "KILLED"  # unless the run lives to say otherwise
+    error: str = ""
+
+    @property
+    def path(self) -> Path:
+        return Path(_NAME.format(self.attempt))
+
+    def write(self) -> None:
+        with suppress(OSError):  # a run needs no note unless MLflow fails too, and then its warning says so
+            write_json(self.path, asdict(self))
+
+    def remove(self) -> None:
+        with suppress(OSError):
+            self.path.unlink()
+
+
+def notes(store: str) -> Iterator[Note]:
+    for path in sorted(Path().glob(_NAME.format("*"))):
+        if (note := read(path)) and note.store == store:
+            yield note
+
+
+def read(path: Path) -> Note | None:
+    with suppress(OSError, msgspec.DecodeError):
+        return msgspec.json.decode(path.read_bytes(), type=Note)
+    return None
