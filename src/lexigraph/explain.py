@@ -79,7 +79,8 @@ class _Row:
         return self._effects(names, self.pipeline.answer(inputs).probabilities)
 
     def _copies(self, count: int) -> Corpus:
-        return self.row.take(np.zeros(count, int))
+        """Without the id: with a word gone, a training row would pass for another that took its id."""
+        return dataclasses.replace(self.row.take(np.zeros(count, int)), ids=[""] * count)
 
     def _effects(self, names: Sequence[str], probabilities: np.ndarray) -> Effects:
         falls = (self.log_odds - self._log_odds(probabilities)).tolist()

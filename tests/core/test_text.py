@@ -115,4 +115,5 @@ def test_the_published_vocabularies(dataset, size, data_dir):
 def test_ascii_text_is_split_as_any_other(tokenizer):
     noise = "".join(random.Random(0).choices("aC1 ++#:;='-()$!", k=50_000))
     text = " a".join(map(chr, range(128))) + noise
-    assert tokenizer.split(text) == tokenizer.split(f"{text} é")[:-1]
+    for part in text, *(text[start : start + 6] for start in range(2000)):
+        assert tokenizer.split(part) == tokenizer.split(f"{part} é")[:-1]

@@ -41,7 +41,8 @@ class Table(Dataset, kind="dataset/table"):
 
     def columns(self) -> Columns:
         settings = {field.name: getattr(self, field.name) for field in dataclasses.fields(Columns)}
-        return Columns(**settings | {"missing_labels": self._missing_cells()})
+        settings["missing_labels"] = self._missing_cells()
+        return Columns(**settings)
 
     def _missing_cells(self) -> list[str]:
         """The config reads NULL, nan and -1 in a list as values, and these are the cells that were meant."""

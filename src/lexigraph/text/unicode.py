@@ -32,6 +32,11 @@ _ASCII_WORD_OR_SYMBOL = re.compile(
     )""",
     re.VERBOSE,
 )
+# Most texts have no sign that counts, and `str.split` is faster still. This leaves a $ for each such sign.
+_PLAIN = bytes(
+    ord("$" if sign in "$!?+#:;=" else sign.lower() if sign.isalnum() else " ")
+    for sign in map(chr, range(128))
+).ljust(256)
 
 _SPACED_RUN = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}]+"
 _PIECE = regex.compile(
@@ -78,6 +83,8 @@ class UnicodeWords(Tokenizer, kind="text/unicode"):
 
     def split(self, text: str) -> list[str]:
         if text.isascii():
+            if "$" not in (plain := text.encode().translate(_PLAIN).decode()):
+                return plain.split()
             return (_ASCII_WORD_OR_SYMBOL if self.keep_symbols else _ASCII_WORD).findall(text.lower())
         words: list[str] = []
         word = _WORD_OR_SYMBOL if self.keep_symbols else _WORD
