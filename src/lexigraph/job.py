@@ -42,7 +42,8 @@ class Outcome:
 def job(config: DictConfig) -> Outcome:
     """In a sweep it returns its failure, so that the other jobs go on. Alone, it exits with it."""
     show_messages(logging.INFO if is_main_process() else logging.ERROR)  # a launcher's workers start bare
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:  # submitit has its own, to requeue a preempted job
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
     context = HydraConfig.get()
     folder, in_sweep = Path(context.runtime.output_dir), context.mode == RunMode.MULTIRUN
     record = Record(

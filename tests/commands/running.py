@@ -15,6 +15,8 @@ import psutil
 
 LEXIGRAPH = [sys.executable, str(Path(sys.executable).with_name("lexigraph"))]
 SMALL = ["dataset.rows=300", "dataset.classes=4", "features.passes=2", "trainer.max_epochs=8", "model=stgcn"]
+QUICK = ["dataset.rows=120", "dataset.classes=3", "model=tfidf_lr"]
+SCAFFOLDING = (".lock", ".checkpoints", ".partial-run", ".swapping-run")
 
 
 def in_a_process(*arguments, check=True, **options):
@@ -77,3 +79,10 @@ def server(*command, **options):
     finally:
         if process.poll() is None:
             kill_tree(process)
+
+
+def files_under(folder):
+    """What a reader finds in a run's folder, by name."""
+    paths = [path for path in Path(folder).rglob("*") if path.is_file()]
+    names = {path.relative_to(folder).as_posix(): path for path in paths}
+    return {name: path.read_bytes() for name, path in names.items() if not name.startswith(SCAFFOLDING)}

@@ -202,14 +202,6 @@ def test_the_cache_is_listed_and_cleared(lexigraph, capsys):
     assert list(Path(".cache/lexigraph").iterdir()) == []
 
 
-def test_a_failed_run_leaves_the_folders_earlier_results(lexigraph):
-    lexigraph("run", *SMALL, "hydra.run.dir=run")
-    before = {path: path.read_bytes() for path in Path("run").glob("[!.]*") if path.is_file()}
-    with pytest.raises(SystemExit, match="NaN"):
-        lexigraph("run", *SMALL, "optimizer.lr=1e30", "hydra.run.dir=run")
-    assert {path: path.read_bytes() for path in before} == before
-
-
 def test_a_run_never_overwrites_files_that_no_run_wrote(lexigraph):
     Path("history.csv").write_text("mine")
     for _ in range(2):

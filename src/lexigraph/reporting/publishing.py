@@ -122,6 +122,8 @@ class Publisher:
             elif note.is_sweep:
                 if status != "KILLED":
                     self._upload(run_id, folder, [run_folder.REPORT, run_folder.TRIALS, run_folder.BEST])
+            elif run.info.status == "FINISHED":  # with an upload refused, and nothing left to send it from
+                return
             elif status == "FINISHED":
                 status, error = "FAILED", "Its folder was moved, removed or reused before it could be sent."
         except Exception as refusal:
