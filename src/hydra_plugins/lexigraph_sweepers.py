@@ -6,7 +6,15 @@ from typing import Any
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 
 
-class Grid(BasicSweeper):
+class _Sweeper(BasicSweeper):
+    def setup(self, **context: Any) -> None:
+        from lexigraph.sweeps.launching import surviving
+
+        super().setup(**context)
+        self.launcher = surviving(self.launcher)
+
+
+class Grid(_Sweeper):
     """Hydra's own sweep, with a parent run in MLflow and a report at its end."""
 
     def sweep(self, arguments: list[str]) -> Any:
@@ -29,7 +37,7 @@ class Grid(BasicSweeper):
         super().validate_batch_is_legal(list({tuple(map(shape, job)): job for job in batch}.values()))
 
 
-class Search(BasicSweeper):
+class Search(_Sweeper):
     """Optuna picks the jobs."""
 
     def __init__(self, max_batch_size: int | None, params: dict[str, str], trials: int, metric: str) -> None:

@@ -2,9 +2,14 @@ import os
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import mlflow
+import optuna
+import psutil
 import pytest
+import submitit
 from running import (
     LEXIGRAPH,
     SMALL,
@@ -101,6 +106,66 @@ def test_a_search_resumes_survives_failures_and_writes_a_config_that_runs(lexigr
         lexigraph(*search, "score_test=true")
     with pytest.raises(SystemExit, match="a search with other settings"):
         lexigraph(*search, "seed=5")
+
+
+def test_a_search_stores_no_password_and_scores_its_points_again_after_an_upgrade(lexigraph, monkeypatch):
+    Path("rows.csv").write_text("text,label\n" + "comb,hair\nsoap,skin\n" * 20)
+    Path("experiment").mkdir()
+    # No store here takes a password, so the experiment's name carries the URI that has one.
+    fixed = "{tracking.experiment: 'http://me:${oc.env:SECRET}@host'}"
+    Path("experiment/mine.yaml").write_text(f"# @package _global_\nhydra: {{sweeper: {{params: {fixed}}}}}")
+    monkeypatch.setenv("SECRET", "hunter2")
+    monkeypatch.setenv("STORE", uri := f"sqlite:///{Path.cwd() / 'hunter2.db'}")
+    search = ["run", "-m", "--config-dir", ".", "search=tfidf_lr", "experiment=mine", "hydra.sweep.dir=sweep"]
+    search += ["dataset=table", "dataset.path=rows.csv", "tracking.uri=${oc.env:STORE}"]
+    lexigraph(*search, "hydra.sweeper.trials=1")
+    first = rows_of("sweep/trials.csv")
+    monkeypatch.setattr("lexigraph.job._code_version", lambda: "newer")
+    lexigraph(*search, "hydra.sweeper.trials=1")
+    lexigraph(*search, "hydra.sweeper.trials=1")
+    assert rows_of("sweep/trials.csv") == first
+    store = mlflow.MlflowClient(uri)
+    assert len(store.search_runs([store.get_experiment_by_name("http://me:hunter2@host").experiment_id])) == 2
+    assert len(optuna.get_all_study_names("sqlite:///sweep/study.db")) == 2
+    for name in ("study.db", "experiment/best.yaml"):
+        stored = Path("sweep", name).read_bytes()
+        assert b"http://me:***@host" in stored
+        assert b"hunter2" not in stored
+
+
+@pytest.mark.parametrize("searching", [False, True])
+def test_a_killed_submitit_job_is_one_failed_job(lexigraph, monkeypatch, searching):
+    """In a sweep it dies in mid-training, and in a search before it has written anything."""
+    Path("rows.csv").write_text("text,label\n" + "comb,hair\nsoap,skin\n" * 20)
+    sweep = ["run", "-m", "model=tfidf_lr", "dataset=table", "dataset.path=rows.csv", "hydra.sweep.dir=sweep"]
+    sweep += ["hydra/launcher=submitit_local", "optimizer.fewest_classes=2"]
+    start, jobs = submitit.LocalExecutor._submit_command, []
+
+    def started(executor, command):
+        jobs.append(job := start(executor, command))
+        job._results_timeout_s = 0  # submitit would wait for a slow file system
+        return job
+
+    def kill_the_first():
+        wait_for(lambda: jobs and psutil.Process(int(jobs[0].job_id)).children())
+        if not searching:
+            wait_for(lambda: list(Path("sweep").glob("*adam*/.checkpoints/*/*.ckpt")))
+        for task in psutil.Process(int(jobs[0].job_id)).children(recursive=True):
+            task.kill()
+
+    monkeypatch.setattr(submitit.LocalExecutor, "_submit_command", started)
+    with ThreadPoolExecutor() as pool:
+        killing = pool.submit(kill_the_first)
+        if searching:
+            lexigraph(*sweep, "search=tfidf_lr", "hydra.sweeper.trials=2")
+            assert [trial["state"] for trial in rows_of("sweep/trials.csv")] == ["fail", "complete"]
+        else:
+            with pytest.raises(SystemExit, match="1 of 2 jobs failed"):
+                lexigraph(*sweep[:-1], *ENDLESS, "optimizer=adam,lbfgs")
+            assert sorted(job.info.status for job in parent_and_jobs()[1]) == ["FINISHED", "KILLED"]
+        killing.result()
+    assert statuses() == ["finished", "killed"]
+    assert "stopped from outside" in Path("sweep/report/report.md").read_text()
 
 
 def test_submitit_jobs_log_to_a_server_and_a_run_outlives_it():

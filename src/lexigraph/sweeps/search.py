@@ -1,6 +1,7 @@
 """A search with Optuna, on a validation metric, in a study that is kept in the sweep's folder."""
 
 import math
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from omegaconf import OmegaConf
 from optuna.trial import TrialState
 
 from lexigraph.config import wiring
+from lexigraph.config.credentials import hidden
 from lexigraph.config.settings import read_settings
 from lexigraph.console import log
 from lexigraph.errors import UserError
@@ -76,19 +78,29 @@ def _base_key(config: Any) -> str:
 
 
 def _open_study(folder: Path, space: Space, metric: str, base_key: str) -> optuna.Study:
+    """The folder's latest study. If the data, defaults or code have changed, a new one of the same points."""
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    study = optuna.create_study(
-        storage=f"sqlite:///{folder.absolute() / 'study.db'}",
-        study_name="search",
+    storage = optuna.storages.RDBStorage(f"sqlite:///{folder.absolute() / 'study.db'}")
+    names = optuna.get_all_study_names(storage)
+    create = partial(
+        optuna.create_study,
+        storage=storage,
         direction="minimize" if metric == "val/loss" else "maximize",
         load_if_exists=True,
     )
+    study = create(study_name=names[-1] if names else "search")
     fixed = sorted(item for item in space.fixed if not item.startswith("parallel="))
-    question = repr([metric, fixed, sorted(space.searched.items()), base_key])
-    if study.user_attrs.get("question", question) != question:
-        raise UserError(
-            f"{folder} holds a search with other settings, data or code. Set another hydra.sweep.dir."
-        )
+    question = hidden(repr([metric, fixed, sorted(space.searched.items()), base_key]))
+    earlier = hidden(study.user_attrs.get("question", question))
+    if earlier.rpartition(", ")[0] != question.rpartition(", ")[0]:  # all but the base key
+        raise UserError(f"{folder} holds a search with other settings. Set another hydra.sweep.dir.")
+    if earlier != question:
+        trials = study.get_trials(states=_TRIED)
+        log.info("The data, the defaults or lexigraph have changed, so %d trials run again.", len(trials))
+        study = create(study_name=f"search {len(names) + 1}")
+        for trial in trials:
+            study.enqueue_trial(trial.params)
+            study.ask(space.searched)  # left running, as if interrupted
     study.set_user_attr("question", question)
     return study
 
@@ -142,4 +154,5 @@ def _write_best(folder: Path, study: optuna.Study, space: Space, sweeper: Any) -
         {"defaults": [{f"override /{group}": option} for group, option in picks.items()]}, values
     )
     (folder / run_folder.BEST).parent.mkdir(exist_ok=True)
-    (folder / run_folder.BEST).write_text(f"# @package _global_\n{OmegaConf.to_yaml(best)}", encoding="utf-8")
+    text = f"# @package _global_\n{hidden(OmegaConf.to_yaml(best))}"
+    (folder / run_folder.BEST).write_text(text, encoding="utf-8")
