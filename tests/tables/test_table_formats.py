@@ -49,12 +49,18 @@ def test_a_stray_quote_names_its_row(tmp_path, rows, size):
     [
         ("text,label", ["Hello, world\nbye"]),
         ("text,label", ["Costs 1,000\nor more", "pan", "pan", "Two\nlines"]),
+        ("text,label", ["\nStarts with a break"]),
         ('"text",label', ["Costs 1,000\nor more"]),
     ],
 )
 def test_cells_with_line_breaks_are_not_taken_for_rows(tmp_path, header, texts):
     content = header + "".join(f'\n"{text}",pans' for text in texts)
-    assert read(tmp_path / "in.csv", content)[1]["text"] == texts
+    assert read(tmp_path / "in.csv", content)[1]["text"] == list(map(str.strip, texts))
+
+
+def test_many_joined_rows_are_refused_beside_a_real_line_break(tmp_path):
+    with pytest.raises(UserError, match="row 3: a double quote joins 5 lines"):
+        read(tmp_path / "in.csv", 'text,label\n"two\nlines",a\n"wok,a\n' + "pan,a\n" * 3 + 'lid 9",b\n')
 
 
 @pytest.mark.parametrize("size", [1, 2, 512])

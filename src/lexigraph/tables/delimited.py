@@ -2,11 +2,12 @@
 
 import csv
 from collections.abc import Collection, Iterator
-from itertools import islice, tee
+from itertools import islice, repeat, tee
+from operator import itemgetter
 
 from lexigraph.errors import UserError
 from lexigraph.tables.files import format_of
-from lexigraph.tables.formulas import unguard, unguard_all
+from lexigraph.tables.formulas import may_hold_guard, unguard
 from lexigraph.tables.header import SEARCHED_ROWS, Header, find_header
 from lexigraph.tables.quotes import (
     LINE_BREAK,
@@ -18,6 +19,7 @@ from lexigraph.tables.quotes import (
 from lexigraph.tables.reader import RawBlock, Reader
 from lexigraph.tables.text_file import TextFile
 
+_SURELY_ROWS = 4  # prose does not fit the header on this many lines by chance
 _QUOTE_MEND = 'Quote the whole cell and double those inside: "a ""b""".'
 
 
@@ -38,8 +40,7 @@ class DelimitedReader(Reader):
         if not header.width:
             raise UserError(f"{self.name} is empty. It needs a header row and rows under it.")
         rows, starts = parsed[self._separator]
-        self._header_cells = rows[header.place]
-        self.header = list(map(unguard, self._header_cells))
+        self.header = list(map(unguard, rows[header.place]))
         self.header_row = header.place + 1
         self.header_is_data = header.is_data
         self._title_lines = starts[header.place]
@@ -61,15 +62,15 @@ class DelimitedReader(Reader):
         return islice(self._file, self._title_lines, None)
 
     def _raw_blocks(self, places: list[int], size: int) -> Iterator[RawBlock]:
-        for first, rows in self._parsed(size):
+        for first, rows in self._checked(size):
             numbers: range | list[int] = range(first, first + len(rows))
             if not self._all_data(rows):
                 numbers = [row for row in numbers if self._is_data(rows[row - first], row)]
                 rows = [rows[row - first] for row in numbers]
-            yield numbers, [unguard_all([row[place] for row in rows]) for place in places]
+            yield numbers, [[row[place] for row in rows] for place in places]
 
-    def _parsed(self, size: int) -> Iterator[tuple[int, list[list[str]]]]:
-        """Rows from the header on, each batch with the number of its first."""
+    def _parsed(self, size: int) -> Iterator[tuple[int, list[list[str]], bool]]:
+        """Batches under the header: the first row's number, the rows, and whether any spans lines."""
         literal = self._separator == "\t" and not is_quoted_tsv(self._lines(), len(self.header))
         lines, parsed_lines = tee(self._lines())
         reader = csv.reader(
@@ -79,54 +80,67 @@ class DelimitedReader(Reader):
             skipinitialspace=True,
             strict=True,
         )
-        # A cell with line breaks may be rows between two stray quotes, until the file shows otherwise.
-        spans_are_cells = self._separator == "\t" or self._header_line.startswith('"')
-        spaced = f"{self._separator} " in self._header_line
-        doubt = None
         first = self.header_row
         while True:
             rows: list[list[str]] = []
-            start = reader.line_num
+            start, failure = reader.line_num, None
             try:
                 rows.extend(islice(reader, 1 if first == self.header_row else size))
             except csv.Error as error:
-                taken = list(islice(parsed_lines, reader.line_num - start))
+                failure = error
+            taken = list(islice(parsed_lines, reader.line_num - start))
+            if failure:
                 one_line = len(taken) == sum(map(_line_count, rows)) + 1
                 cells = split_typed_line(taken[-1], self._separator) if one_line else None
-                if "field limit" in str(error) or cells is None or len(cells) != len(self.header):
-                    raise self._unparsable(first + len(rows), error) from None
+                if "field limit" in str(failure) or cells is None or len(cells) != len(self.header):
+                    raise self._unparsable(first + len(rows), failure)
                 rows.append(cells)
-            else:
-                taken = list(islice(parsed_lines, reader.line_num - start))
             if not rows:
-                break
+                return
+            if may_hold_guard("".join(taken)):
+                rows = [list(map(unguard, row)) for row in rows]
             if first != self.header_row:
-                if len(taken) > len(rows) and not spans_are_cells:
-                    spans = {row: cells for row, cells in enumerate(rows, first) if _line_count(cells) > 1}
-                    if all(looks_like_rows(cells, self._separator, spaced) for cells in spans.values()):
-                        doubt = doubt or next(iter(spans.items()), None)
-                    else:
-                        spans_are_cells = True
-                yield first, rows
+                yield first, rows, len(taken) > len(rows)
             first += len(rows)
-        if doubt and not spans_are_cells:
-            row, cells = doubt
-            raise self.error(
-                row,
-                f"a double quote joins {_line_count(cells)} lines that each look like a row. {_QUOTE_MEND} "
-                "If they are one row, put quotes round the header's first name.",
-            )
+
+    def _checked(self, size: int) -> Iterator[tuple[int, list[list[str]]]]:
+        """A cell with line breaks may be rows between two stray quotes, until another is plainly a cell."""
+        trusted = len(self.header) == 1 or self._separator == "\t" or self._header_line.startswith('"')
+        spaced = f"{self._separator} " in self._header_line
+        surely = _SURELY_ROWS * (len(self.header) - 1)
+        doubt, has_real_breaks = None, False
+        for first, rows, has_breaks in self._parsed(size):
+            if has_breaks and not trusted:
+                counts = list(map(str.count, map("".join, rows), repeat(self._separator)))
+                suspects = counts if not has_real_breaks or max(counts) >= surely else []
+                for row, (cells, count) in enumerate(zip(rows, suspects, strict=False), first):
+                    if (has_real_breaks and count < surely) or _line_count(cells) == 1:
+                        continue
+                    if not looks_like_rows(cells, self._separator, spaced):
+                        has_real_breaks = True
+                    elif count >= surely:
+                        raise self._joined_rows(row, cells)
+                    else:
+                        doubt = doubt or self._joined_rows(row, cells)
+            yield first, rows
+        if doubt and not has_real_breaks:
+            raise doubt
+
+    def _joined_rows(self, row: int, cells: list[str]) -> UserError:
+        lines = _line_count(cells)
+        mend = f"{_QUOTE_MEND} If they are one row, put quotes round the header's first name."
+        return self.error(row, f"a double quote joins {lines} lines that each look like a row. {mend}")
 
     def _all_data(self, rows: list[list[str]]) -> bool:
         """A quick test that `_is_data` holds for every row."""
         fit = set(map(len, rows)) == {len(self.header)}
-        if not fit or self._header_cells in rows:
+        if not fit or self.header in rows:
             return False
-        return all(map(str.strip, [row[0] for row in rows])) or all(map(str.strip, map("".join, rows)))
+        return all(map(str.strip, map(itemgetter(0), rows))) or all(map(str.strip, map("".join, rows)))
 
     def _is_data(self, cells: list[str], row: int) -> bool:
         """False for an empty row, and for the header again, as in files that were joined."""
-        if not "".join(cells).strip() or (cells == self._header_cells and len(cells) > 1):
+        if not "".join(cells).strip() or (cells == self.header and len(cells) > 1):
             return False
         if len(cells) == len(self.header):
             return True

@@ -4,7 +4,7 @@ import re
 
 # Cells that already start with apostrophes get one more, so that the guard can be undone exactly.
 _FORMULA = re.compile(r"'*(?![+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\Z)(\s*[=+\-@]|[\t\r])")
-_GUARDED_START = re.compile(r"\n'")  # quicker than `in`, which stops at every apostrophe
+_GUARD = re.compile(r"'(?<!\w')(?:\s*[=+\-@]|[\t\r])")
 
 
 def guard(cell: str) -> str:
@@ -17,5 +17,6 @@ def unguard(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def unguard_all(cells: list[str]) -> list[str]:
-    return list(map(unguard, cells)) if _GUARDED_START.search("\n".join(["", *cells])) else cells
+def may_hold_guard(text: str) -> bool:
+    """A quick test on many rows at once. If it fails, `unguard` would change none of their cells."""
+    return bool(_GUARD.search(text))

@@ -55,7 +55,8 @@ class JsonReader(Reader):
         except msgspec.DecodeError as error:
             byte = re.search(r"\(byte (\d+)\)", str(error))
             line = content.count(b"\n", 0, int(byte[1]) if byte else len(content.rstrip())) + 1
-            raise UserError(f"{self.name}, line {line}: {error}. Write null for a missing value.") from None
+            mend = "JSON allows no comment, trailing comma or NaN: write null for a missing value"
+            raise UserError(f"{self.name}, line {line}: {error}. {mend}.") from None
         except RecursionError:
             raise UserError(f"{self.name} is nested too deeply. Flatten it.") from None
 
@@ -71,17 +72,16 @@ class JsonReader(Reader):
 
         values = list(document.values())
         lists = [key for key, value in document.items() if _is_list_of(dict, value)]
-        fitting = [key for key in lists if any(_matches(record, expected) for record in document[key])]
-        own = _matches(document, expected)
         # A wrapper may have an `id` of its own, and a lone row a list of objects.
-        if best := [key for key in fitting if _matches(document[key][0], expected) >= own]:
+        own = _matches(document, expected - {"id"})
+        if best := [key for key in lists if _matches(document[key][0], expected) > own]:
             if len(best) > 1:
                 raise UserError(f"{self.name} holds several tables: {listed(best)}. Save them as one list.")
             return document[best[0]]
         if len(lists) == 1 and not own:
             return document[lists[0]]
         if _is_list_of(dict, values):
-            if _matches(values[0], expected) > own:  # keyed by row
+            if _matches(values[0], expected) > _matches(document, expected):  # keyed by row
                 return values
             rows = dict.fromkeys(row for column in values for row in column)
             return [{name: column.get(row) for name, column in document.items()} for row in rows]

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 MAX_CELL_CHARACTERS = 10_000_000
 
 LINE_BREAK = re.compile(r"\r\n?|\n")
-
 _QUOTED_CELL = r'"(?:[^"]++|"")*+"'
 _QUOTED_ROW = re.compile(rf'(?:(?:{_QUOTED_CELL}|[^"\t\r\n]*+)(?:\t|\r?\n?\Z))++')
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]|\A\Z')  # Excel also quotes its list separator
@@ -30,10 +29,11 @@ def looks_like_rows(cells: list[str], separator: str, spaced: bool) -> bool:
 
     A separator before a space is prose, unless the header is `spaced` too.
     """
-    if len(cells) < 2 or (not spaced and any(f"{separator} " in cell for cell in cells if _spans(cell))):
+    if not spaced and any(f"{separator} " in cell for cell in cells if _spans(cell)):
         return False
     joined = separator.join(cell if _spans(cell) else "-" for cell in cells)
-    return all(line.count(separator) == len(cells) - 1 for line in LINE_BREAK.split(joined) if line.strip())
+    counts = [line.count(separator) for line in LINE_BREAK.split(joined) if line.strip()]
+    return len(counts) > 1 and set(counts) == {len(cells) - 1}
 
 
 def _spans(cell: str) -> bool:

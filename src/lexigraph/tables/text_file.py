@@ -71,6 +71,7 @@ class TextFile:
                 while chunk := file.read(_CHUNK_CHARACTERS):
                     rest = file.readline(self._line_limit)
                     if len(rest) == self._line_limit:
+                        del rest  # so as not to hold it twice
                         raise too_long(str(self.path), self._long_line(file), self._line_limit)
                     yield chunk + rest
             except UnicodeError:

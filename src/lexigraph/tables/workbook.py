@@ -22,7 +22,7 @@ class WorkbookReader(Reader):
             name: [list(map(cell_text, rows.get(place, ()))) for place in range(SEARCHED_ROWS)]
             for name, rows in sheets.items()
         }
-        headers = {name: find_header(head, expected) for name, head in heads.items() if any(head)}
+        headers = {name: find_header(head, expected) for name, head in heads.items() if sheets[name]}
         if not headers:
             raise UserError(f"{path} is empty. It needs a header row and rows under it.")
         most = max(header.matches for header in headers.values())
