@@ -36,6 +36,17 @@ def test_a_table_with_links_to_training_rows(model, lexigraph, capsys):
     assert "Ignored 2 links" in capsys.readouterr().err
 
 
+def test_new_rows_may_not_take_the_ids_of_training_rows(model, lexigraph):
+    Path("links.csv").write_text("src,dst\nr0,r1\n")
+    Path("new.csv").write_text("sku,title\nr0,small\nr1,large\n")
+    with pytest.raises(SystemExit, match="The id 'r0' names both an input row and a training row"):
+        lexigraph("predict", model, "new.csv", "--edges", "links.csv", "--output", "out.csv")
+    assert not Path("out.csv").exists()
+    Path("same.csv").write_text("sku,title\nr0,{}\nr1,{}\n".format(*toy_corpus().texts))
+    lexigraph("predict", model, "same.csv", "--edges", "links.csv", "--explain", "--output", "out.csv")
+    assert [row["id"] for row in rows_of("out.csv")] == ["r0", "r1"]
+
+
 def test_review_and_explanations_reach_the_output(model, lexigraph):
     Path("new.csv").write_text(NEW)
     lexigraph("predict", model, "new.csv", "--target-accuracy", "0.9", "--explain", "--output", "out.jsonl")

@@ -7,6 +7,7 @@ import torch
 from lexigraph.confidence import Calibration
 from lexigraph.corpus import Corpus, Relation
 from lexigraph.coverage import threshold_for
+from lexigraph.datasets.table_columns import Columns
 from lexigraph.explain import explanations
 from lexigraph.pipeline import Answer
 from lexigraph.platt import Platt
@@ -42,7 +43,10 @@ def test_review_accepts_falls_back_to_an_ancestor_or_leaves_the_row():
     )
     sure_from = lambda least: SimpleNamespace(confidences=np.full(99, least), right=np.ones(99, bool))  # noqa: E731
     review = Review(
-        SimpleNamespace(task=task, calibration=sure_from(0.8), unlinked_calibration=sure_from(0.9)), 0.9
+        SimpleNamespace(
+            task=task, columns=Columns(), calibration=sure_from(0.8), unlinked_calibration=sure_from(0.9)
+        ),
+        0.9,
     )
     probabilities = np.array(
         [[0.85, 0, 0, 0.15], [0.85, 0, 0, 0.15], [0.5, 0.45, 0.05, 0], [0.4, 0.2, 0.35, 0.05]], np.float32

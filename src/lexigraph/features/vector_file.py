@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from lexigraph.parts import Natural, Part, fitted
 from lexigraph.stages import Documents
 from lexigraph.storage.cache import Cache, file_fingerprint
 from lexigraph.text.tokens import Vocabulary
+from lexigraph.text.unicode import folded
 
 
 class VectorTable(Part, kind="features/vector_table"):
@@ -23,11 +24,13 @@ class VectorTable(Part, kind="features/vector_table"):
     vocabulary: Vocabulary = fitted()
     vectors: np.ndarray = fitted()
 
+    version: ClassVar[int] = 2
+
     def read(self, path: Path, corpus_words: list[str]) -> None:
         stored = read_vectors(path)
         # Tokens are in lower case. A file that lacks "paris" lends its commonest other spelling.
-        spellings = {word.casefold(): word for word in reversed(stored.index_to_key)}
-        extra = [word.casefold() for word in stored.index_to_key[: self.extra_words]]
+        spellings = {folded(word): word for word in reversed(stored.index_to_key)}
+        extra = [folded(word) for word in stored.index_to_key[: self.extra_words]]
         keys = {
             word: word if word in stored.key_to_index else spellings.get(word, word)
             for word in [*corpus_words, *extra]

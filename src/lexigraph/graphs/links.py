@@ -1,5 +1,6 @@
 """The dataset's own links as a graph."""
 
+import dataclasses
 import operator
 from functools import cached_property, reduce
 
@@ -8,7 +9,8 @@ from scipy.sparse import csr_array
 
 from lexigraph.corpus import Corpus, numbered
 from lexigraph.errors import UserError
-from lexigraph.graphs.base import Adjacency, RowGraph
+from lexigraph.graphs.base import Adjacency, Attachment, RowGraph
+from lexigraph.graphs.clashes import StoredTexts
 from lexigraph.parts import fitted
 from lexigraph.stages import Documents
 from lexigraph.storage.cache import Cache
@@ -18,6 +20,7 @@ class Links(RowGraph, kind="graph/links"):
     """Where a dataset has several relations, their weights add up."""
 
     ids: list[str] = fitted()
+    texts: StoredTexts = dataclasses.field(init=False, default_factory=StoredTexts)
 
     @cached_property
     def _rows(self) -> dict[str, int]:
@@ -27,7 +30,7 @@ class Links(RowGraph, kind="graph/links"):
         return None
 
     def connect(self, documents: Documents, cache: Cache) -> csr_array:
-        self.ids = documents.corpus.ids
+        self.ids, self.texts = documents.corpus.ids, StoredTexts.of(documents.corpus.texts)
         weights = self.reach(documents)
         if not weights.nnz:
             raise UserError(
@@ -35,6 +38,10 @@ class Links(RowGraph, kind="graph/links"):
                 "(dataset.edges= for a table), link similar texts with graph=knn, or use model=linear_svm."
             )
         return weights
+
+    def attach(self, documents: Documents) -> Attachment:
+        self.texts.check_ids(documents.corpus, self._rows)
+        return super().attach(documents)
 
     def reconnect(self, documents: Documents, clean: Adjacency) -> csr_array:
         return self.reach(documents)
