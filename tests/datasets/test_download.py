@@ -43,6 +43,9 @@ class Handler(BaseHTTPRequestHandler):
         if self.path == "/busy" and len(self.server.asked) < 3:
             self.send_error(503)
             return
+        if self.path == "/hung":
+            self.rfile.read(1)  # until the client gives up
+            return
         time.sleep(0.3 if self.path == "/slow" else 0)
         body = FILES[self.path]
         self.send_response(200)
@@ -107,10 +110,10 @@ def test_any_whole_gzip_of_metadata_is_kept_as_served(server, tmp_path, name):
     assert path.read_bytes() == FILES[name]
 
 
-@pytest.mark.parametrize("first", ["/absent", "/cut", "/short", "/damaged", "/page", "/slow"])
+@pytest.mark.parametrize("first", ["/absent", "/cut", "/short", "/damaged", "/page", "/hung"])
 def test_the_second_host_stands_in_for_the_first(server, tmp_path, monkeypatch, first):
-    if first == "/slow":
-        monkeypatch.setattr(download, "SILENCE", 0.2)
+    if first == "/hung":
+        monkeypatch.setattr(download, "SILENCE", 1)
     [path] = dataset("home_kitchen", tmp_path, [server.url + first, f"{server.url}/recompressed"]).files()
     assert (server.asked, path.read_bytes()) == ([first, "/recompressed"], FILES["/recompressed"])
 
