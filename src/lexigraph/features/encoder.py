@@ -1,14 +1,17 @@
 """A frozen sentence-transformers model as features."""
 
-from functools import cached_property
-from typing import Any
+import math
+from functools import cached_property, partial
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
 
 from lexigraph.console import progress
+from lexigraph.errors import UserError
 from lexigraph.features.base import Features
-from lexigraph.features.pretrained import Pretrained, fetching
+from lexigraph.features.pretrained import Pretrained, check_architecture, fetching
+from lexigraph.ops.devices import accelerator_for
 from lexigraph.ops.precision import mixed
 from lexigraph.parts import Count, fitted
 from lexigraph.stages import Documents
@@ -21,48 +24,59 @@ class Encoder(Features, Pretrained, kind="features/encoder"):
     """The corpus is encoded as `trainer.*` says, and new texts on the CPU in float32."""
 
     max_length: Count
+    prefix: str = ""
     accelerator: str = "cpu"
     precision: str | int = "32-true"
 
     mean: np.ndarray = fitted()
     spread: float = fitted()
 
+    version: ClassVar[int] = 2
+
     def reads(self, documents: Documents) -> Any:
         return [documents.corpus.texts, self.local_content()]
 
     def fit(self, documents: Documents, cache: Cache) -> np.ndarray:
         with fetching(self.name):
-            from sentence_transformers import SentenceTransformer
-
-            source = SentenceTransformer(self.name, device="cpu", model_kwargs={"use_safetensors": True})
-        self.keep_files(lambda folder: source.save(folder, create_model_card=False))
-        model = self._opened("cpu" if self.accelerator == "cpu" else None)
-        with torch.autocast(model.device.type, torch.bfloat16, mixed(self.precision, model.device)):
-            vectors = _encoded(model, documents.corpus.texts)
+            model = _opened(self.name, model_kwargs={"use_safetensors": True, "dtype": torch.float32})
+        check_architecture(model, self.name)
+        model.float()  # float16 overflows, and a vector of infinite length is normalised to zeros
+        self.keep_files(lambda folder: model.save(folder, create_model_card=False))
+        device = torch.device(accelerator_for(self.accelerator))
+        with torch.autocast(device.type, torch.bfloat16, mixed(self.precision, device)):
+            vectors = self._encoded(self._limited(model).to(device), documents.corpus.texts)
+        vars(self)["_model"] = model.cpu()
         self.mean = vectors.mean(0)
         self.spread = max(float((vectors - self.mean).std()), 1e-6)
         return (vectors - self.mean) / self.spread
 
     def transform(self, documents: Documents) -> np.ndarray:
-        return (_encoded(self._model, documents.corpus.texts) - self.mean) / self.spread
+        return (self._encoded(self._model, documents.corpus.texts) - self.mean) / self.spread
 
     @cached_property
     def _model(self) -> Any:
-        return self._opened("cpu")
-
-    def _opened(self, device: str | None) -> Any:
-        """On the best device that there is, if none is named."""
         with self.files_on_disk() as folder:
-            from sentence_transformers import SentenceTransformer
+            return self._limited(_opened(folder, local_files_only=True))
 
-            model = SentenceTransformer(folder, device=device, local_files_only=True, trust_remote_code=False)
-        model.max_seq_length = min(model.max_seq_length or self.max_length, self.max_length)
+    def _limited(self, model: Any) -> Any:
+        if model.max_seq_length == math.inf:  # static embeddings, whose limit cannot be set
+            model.tokenizer.enable_truncation(self.max_length)
+        else:
+            model.max_seq_length = min(model.max_seq_length or self.max_length, self.max_length)
         return model
 
+    def _encoded(self, model: Any, texts: list[str]) -> np.ndarray:
+        encode = partial(
+            model.encode, prompt=self.prefix or None, normalize_embeddings=True, show_progress_bar=False
+        )
+        steps = progress(range(0, len(texts), TEXTS_PER_STEP), "Encoding", unit=" blocks")
+        vectors = np.concatenate([encode(texts[start : start + TEXTS_PER_STEP]) for start in steps])
+        if not np.isfinite(vectors).all():
+            raise UserError(f"The encoder {self.name} gives vectors that are not numbers. Choose another.")
+        return vectors
 
-def _encoded(model: Any, texts: list[str]) -> np.ndarray:
-    steps = progress(range(0, len(texts), TEXTS_PER_STEP), "Encoding", unit=" blocks")
-    blocks = (texts[start : start + TEXTS_PER_STEP] for start in steps)
-    return np.concatenate(
-        [model.encode(block, normalize_embeddings=True, show_progress_bar=False) for block in blocks]
-    )
+
+def _opened(name: str, **options: Any) -> Any:
+    from sentence_transformers import SentenceTransformer
+
+    return SentenceTransformer(name, device="cpu", trust_remote_code=False, **options)

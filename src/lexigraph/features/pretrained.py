@@ -1,5 +1,6 @@
 """A Hugging Face model's files, kept inside the part that uses them so that a saved model is whole."""
 
+import errno
 import json
 import os
 import tempfile
@@ -9,6 +10,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from safetensors import SafetensorError
+from torch import nn
 
 from lexigraph.errors import UserError
 from lexigraph.parts import Part, fitted
@@ -73,8 +76,31 @@ def fetching(name: str) -> Iterator[None]:
         raise UserError(
             "Encoders are an extra. In lexigraph's checkout, run: pip install '.[encoder]'"
         ) from None
-    except OSError as error:
+    except UserError:
+        raise
+    except (OSError, ValueError, SafetensorError) as error:
+        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        if "trust_remote_code" in str(error):
+            raise _needs_its_code(name) from None
+        cause = str(error).strip().partition("\n")[0].rstrip(".")
         raise UserError(
-            f"Cannot load the encoder {name}: {str(error).splitlines()[0]} "
-            "Give a name on huggingface.co, or a folder."
+            f"Cannot load the encoder {name}: {cause}. Give a name on huggingface.co, or a folder."
         ) from None
+
+
+def check_architecture(model: nn.Module, name: str) -> None:
+    """Denied a model's own code, transformers builds the stock network of its type, with random weights."""
+    from transformers import PreTrainedModel
+
+    network = next((module for module in model.modules() if isinstance(module, PreTrainedModel)), None)
+    classes = getattr(network.config, "auto_map", None) if network else None
+    if (own := (classes or {}).get("AutoModel")) and own.rpartition(".")[2] != type(network).__name__:
+        raise _needs_its_code(name)
+
+
+def _needs_its_code(name: str) -> UserError:
+    return UserError(
+        f"The encoder {name} needs Python code of its own, which lexigraph never runs. "
+        "Choose one that loads without trust_remote_code, such as sentence-transformers/all-MiniLM-L6-v2."
+    )

@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from lexigraph.features.pretrained import Pretrained, fetching
+from lexigraph.features.pretrained import Pretrained, check_architecture, fetching
 from lexigraph.models.base import Batcher, Network, Sizes
 from lexigraph.parts import Dropout
 from lexigraph.stages import Inputs
@@ -31,8 +31,9 @@ class Transformer(Network, Pretrained, kind="model/transformer"):
                 self.encoder = AutoModel.from_config(config, trust_remote_code=False)
             else:
                 self.encoder = AutoModel.from_pretrained(
-                    self.name, use_safetensors=True, trust_remote_code=False
+                    self.name, dtype=torch.float32, use_safetensors=True, trust_remote_code=False
                 )
+                check_architecture(self.encoder, self.name)
                 self.keep_files(self.encoder.config.save_pretrained)
         self.encoder.float()
         self.encoder.pooler = None  # unused, and distributed training wants a gradient for every weight
