@@ -1,44 +1,86 @@
 """The Python API, in scikit-learn's manner."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import compress
+import dataclasses
+from collections.abc import Iterator, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_numeric_dtype
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from lexigraph.api import matrices
+from lexigraph.api.labels import as_labels, remembered, with_given_labels
+from lexigraph.api.rows import Pairs, Rows, as_pairs, as_table, column_of, with_column
 from lexigraph.console import log
+from lexigraph.corpus import Corpus
+from lexigraph.datasets.given_labels import GivenLabels
 from lexigraph.datasets.table_columns import Columns
 from lexigraph.datasets.table_corpus import corpus_from_frames
-from lexigraph.datasets.table_pairs import Edges
+from lexigraph.datasets.table_labels import tidy_labels
 from lexigraph.datasets.table_stream import new_rows
 from lexigraph.errors import UserError
 from lexigraph.evaluation import Evaluation
 from lexigraph.pipeline import Pipeline
 from lexigraph.splits import split_corpus
-from lexigraph.tables.reader import cell_text
 from lexigraph.tables.reading import open_table
+from lexigraph.task import MultiLabel
 
-Table: TypeAlias = pd.DataFrame | str | PathLike[str]
-Rows: TypeAlias = pd.DataFrame | Iterable[str]
+if TYPE_CHECKING:
+    from lexigraph.config.settings import Settings
 
 _COLUMN_SETTINGS = ("text_column", "label_column", "id_column", "label_separator")
 _DEFAULTS = {"dataset": "table", "dataset.path": "", "split.shares": [0.9, 0.1, 0], "cache_dir": None}
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
-    """Any of lexigraph's models, fitted on a DataFrame or a list of texts.
+    """Any of lexigraph's models, fitted on a table or a list of texts.
 
-    `model` is an option of the model group. `options` holds any other key of `lexigraph run`, such as
-    `{"graph": "knn", "model.hidden": 256}`. A tenth of the labelled rows validates, unless the
-    table has a `split` column. Nothing is cached, logged or written.
+    A tenth of the labelled rows validates, unless the table has a `split` column. Nothing is cached,
+    logged or written.
 
-    After `fit`: `classes_`, `metrics_`, and `predictions_`, which has every row, the unlabelled included.
+    Parameters
+    ----------
+    model : str, default=None
+        An option of the model group, such as "stgcn". None is the default of `lexigraph run`.
+    text_column : str or list of str, default="text"
+        Several columns are joined by spaces.
+    label_column : str, default="label"
+        Where the labels are, when no `y` is given.
+    id_column : str or None, default="id"
+        The names that edges and interactions use. Without it, rows are numbered from 1.
+    label_separator : str, default=None
+        Gives a row several labels: text joined by this, or a list. A 0/1 matrix needs none.
+    seed : int, default=0
+        Of the split and of training.
+    options : dict, default=None
+        Any other keys of `lexigraph run`, such as ``{"graph": "knn", "model.hidden": 256}``.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, sorted and of the type given. For a 0/1 matrix, its columns.
+    metrics_ : dict of str to float
+        Scores on the validation rows, and on any test rows.
+    predictions_ : DataFrame
+        The id, split, label, predicted label and confidence of every row, the unlabelled included,
+        with the order and the index of `X`.
+
+    Examples
+    --------
+    >>> from lexigraph import Classifier
+    >>> texts = ["steel saucepan", "frying pan", "claw hammer", "cordless drill"] * 10
+    >>> classifier = Classifier("tfidf_lr").fit(texts, [10, 10, 2, 2] * 10)
+    >>> classifier.classes_.tolist()
+    [2, 10]
+    >>> classifier.predict(["small saucepan", "hammer drill"]).tolist()
+    [10, 2]
+    >>> classifier.save("saved")
+    >>> Classifier.load("saved").score(["steel pan", "drill"], [10, 2])
+    1.0
     """
 
     def __init__(
@@ -60,9 +102,182 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.seed = seed
         self.options = options
 
-    def fit(self, X: Rows, y: Any = None, *, edges: Edges = None, interactions: Table | None = None) -> Self:
-        """`y` stands in for the label column. Rows without a label stay in the graph, and are predicted."""
-        from lexigraph.config import wiring  # loading and predicting need none of these
+    def fit(self, X: Rows, y: Any = None, *, edges: Pairs = None, interactions: Pairs = None) -> Self:
+        """Learn from the labelled rows. Rows without a label stay in the graph, and are predicted.
+
+        Parameters
+        ----------
+        X : DataFrame, dict of columns, list of dicts, or sequence of str
+            The rows.
+        y : array-like of shape (n_rows,) or matrix of shape (n_rows, n_classes), default=None
+            In place of the label column, and matched to `X` by position. A matrix of 0 and 1 (an array,
+            a sparse matrix or a DataFrame) gives a row several labels.
+        edges : DataFrame, dict of columns or path, or a dict of these by relation, default=None
+            Links between ids: `src`, `dst` and optionally `weight`.
+        interactions : DataFrame, dict of columns or path, default=None
+            A log: `id`, `item` and optionally `count`.
+
+        Returns
+        -------
+        self : Classifier
+        """
+        from lexigraph.config import wiring  # loading and predicting need none of the config
+
+        settings = self._settings()
+        named = {name: getattr(self, name) for name in _COLUMN_SETTINGS}
+        columns = Columns(**wiring.dataset(settings).columns().settings() | named)
+        table = as_table(X, columns)
+        labels, given = _labels(table, y, columns), None
+        if labels.ndim == 2:
+            given = matrices.described(labels)
+            separator = self.label_separator or matrices.free_separator(given.names)
+            columns = dataclasses.replace(columns, label_separator=separator, missing_labels=[])
+            labels = matrices.label_lists(labels, given.names)
+        labelled = table if y is None and not given else with_column(table, self.label_column, labels)
+        corpus = corpus_from_frames(
+            labelled, as_pairs(edges, "edges"), as_pairs(interactions, "interactions"), columns
+        )
+        pipeline, metrics, predictions = _trained(settings, columns, corpus)
+        if pipeline.task.exclusive:
+            given = remembered(labels, corpus.labels or [], pipeline.task.classes)
+            predictions = with_given_labels(predictions, given, labels)
+        pipeline.given_labels = given
+        self.pipeline_, self.metrics_, self.predictions_ = (
+            pipeline,
+            metrics,
+            predictions.set_axis(table.index),
+        )
+        return self
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return self._given().classes.copy()
+
+    def predict_proba(self, X: Rows, *, edges: Pairs = None, interactions: Pairs = None) -> np.ndarray:
+        """Give each class's calibrated probability.
+
+        Parameters
+        ----------
+        X, edges, interactions
+            As in `fit`. Edges may point at the ids of training rows.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            Columns are in the order of `classes_`. With one label a row, each row adds up to 1.
+        """
+        given, classes = self._given(), self.pipeline_.task.classes
+        blocks = self._probabilities(as_table(X, self.pipeline_.columns), edges, interactions)
+        empty = np.empty((0, len(given.names)), np.float32)
+        return np.concatenate([empty, *(given.arranged(block, classes) for block in blocks)])
+
+    def predict(self, X: Rows, *, edges: Pairs = None, interactions: Pairs = None) -> Any:
+        """Label each row.
+
+        Parameters
+        ----------
+        X, edges, interactions
+            As in `fit`. Edges may point at the ids of training rows.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,) or matrix of shape (n_rows, n_classes)
+            Labels of the type that `fit` was given. Several labels are joined by `label_separator`, or,
+            if `y` was a 0/1 matrix, are a matrix of the same kind.
+        """
+        given, task = self._given(), self.pipeline_.task
+        table = as_table(X, self.pipeline_.columns)
+        blocks = self._decisions(table, edges, interactions)
+        if given.form != "vector":
+            chosen = (given.arranged(task.encode(block), task.classes) for block in blocks)
+            return matrices.in_kind(chosen, given, table.index)
+        names = [name for block in blocks for name in block]
+        return given.values_of(names) if task.exclusive else np.array(names, object)
+
+    def score(
+        self,
+        X: Rows,
+        y: Any = None,
+        sample_weight: Any = None,
+        *,
+        edges: Pairs = None,
+        interactions: Pairs = None,
+    ) -> float:
+        """Give the accuracy on the rows that have a label. With several labels, the whole set must be right.
+
+        Parameters
+        ----------
+        X, y, edges, interactions
+            As in `fit`.
+        sample_weight : array-like of shape (n_rows,), default=None
+            How much each row counts.
+
+        Returns
+        -------
+        float
+        """
+        from sklearn.metrics import accuracy_score
+
+        given, task, columns = self._given(), self.pipeline_.task, self.pipeline_.columns
+        table = as_table(X, columns)
+        labels = _labels(table, y, columns)
+        if labels.ndim == 2:
+            if task.exclusive:
+                raise UserError("y is a matrix, and the model gives one label a row. Give one for each row.")
+            labels = matrices.label_lists(matrices.in_model_order(labels, given), given.names)
+        predicted = [name for block in self._decisions(table, edges, interactions) for name in block]
+        answers = given.values_of(predicted).tolist() if task.exclusive else predicted
+        separator = task.separator if isinstance(task, MultiLabel) else None
+        # Together, since the reader settles a label's spelling by the other labels.
+        cells = _as_read([*labels.tolist(), *answers, *given.values], separator, columns)
+        names, predicted = np.array(cells[: 2 * len(table)], object).reshape(2, -1)
+        if not (labelled := names != "").any():
+            raise UserError("No row has a label, so there is nothing to score.")
+        pair = task.comparable(names[labelled].tolist(), predicted[labelled].tolist())
+        weights = None if sample_weight is None else np.asarray(sample_weight)[labelled]
+        return float(accuracy_score(*pair, sample_weight=weights))
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write the model, without pickle, for `load` and for `lexigraph predict`.
+
+        Parameters
+        ----------
+        folder : path
+            New or empty, or a saved model to replace.
+        """
+        check_is_fitted(self)
+        self.pipeline_.save(Path(folder))
+
+    @classmethod
+    def load(cls, folder: str | PathLike[str]) -> Self:
+        """Open a saved model.
+
+        Parameters
+        ----------
+        folder : path
+            From `save`, or a run's folder.
+
+        Returns
+        -------
+        Classifier
+            It answers as the saved one did. It has no `metrics_` or `predictions_`, and of the
+            parameters only the columns: to train again, make a new Classifier.
+        """
+        pipeline = Pipeline.load(Path(folder))
+        classifier = cls(**{name: getattr(pipeline.columns, name) for name in _COLUMN_SETTINGS})
+        classifier.pipeline_ = pipeline
+        return classifier
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags = dataclasses.replace(
+            tags.input_tags, one_d_array=True, two_d_array=False, string=True, dict=True, allow_nan=True
+        )
+        tags.target_tags.required = False  # the labels may be a column of X
+        tags.classifier_tags.multi_label = True
+        return tags
+
+    def _settings(self) -> "Settings":
         from lexigraph.config.compose import compose_settings, override
         from lexigraph.training.placement import check_processes
 
@@ -74,103 +289,55 @@ class Classifier(ClassifierMixin, BaseEstimator):
         }:
             raise UserError(f"Give {key.removeprefix('dataset.')}= as an argument, and not in options.")
         settings = compose_settings([override(key, value) for key, value in (_DEFAULTS | options).items()])
-        named = {name: getattr(self, name) for name in _COLUMN_SETTINGS}
         check_processes(settings.trainer, "they would each start your whole program again")
-        pipeline = wiring.pipeline(settings)
-        pipeline.columns = Columns(**wiring.dataset(settings).columns().settings() | named)
+        return settings
 
-        table = _as_table(X, pipeline.columns)
-        if y is not None:
-            table = table.assign(**{self.label_column: _one_each(y, len(table))})
-        corpus = corpus_from_frames(table, edges, interactions, pipeline.columns)
-        for note in corpus.notes:
-            log.warning("%s", note)
-        split = split_corpus(corpus, settings.split.shares, settings.seed)
-        evaluation = Evaluation(
-            pipeline,
-            corpus,
-            split,
-            wiring.runtime(settings),
-            wiring.noise(settings),
-            settings.inductive,
-            settings.score_test,
-        )
-        evaluation.fit()
-        predictions = evaluation.predict()
-        self.metrics_ = evaluation.score(predictions)
-        if settings.refit:
-            evaluation.refit(predictions)
-        self.pipeline_, self.predictions_ = pipeline, pd.DataFrame(evaluation.table(predictions))
-        given = table.get(self.label_column, pd.Series()).dropna()
-        numbers = given.unique() if is_numeric_dtype(given) and not self.label_separator else []
-        self._numbers = {cell_text(number): number for number in numbers}
-        return self
-
-    @property
-    def classes_(self) -> np.ndarray:
-        return np.sort(self._as_given(self.pipeline_.task.classes))
-
-    def predict_proba(self, X: Rows, *, edges: Edges = None, interactions: Table | None = None) -> np.ndarray:
-        """Rows × `classes_`. Edges may point at the ids of training rows."""
-        blocks = list(self._blocks(X, edges, interactions))
-        order = np.argsort(self._as_given(self.pipeline_.task.classes))
-        return np.concatenate(blocks)[:, order] if blocks else np.empty((0, len(order)), np.float32)
-
-    def predict(self, X: Rows, *, edges: Edges = None, interactions: Table | None = None) -> np.ndarray:
-        """Numbers if `fit` was given numbers, else text. Several labels are joined by `label_separator`."""
-        decisions = map(self.pipeline_.task.decide, self._blocks(X, edges, interactions))
-        return self._as_given([label for block in decisions for label in block["predicted"]])
-
-    def score(self, X: Rows, y: Any, **links: Any) -> float:
-        """The accuracy on the rows that have a label."""
-        predicted = list(map(cell_text, self.predict(X, **links)))
-        table = open_table(pd.DataFrame({"label": _one_each(y, len(predicted))}), ["label"])
-        blocks = table.blocks(["label"], joined={"label": self.label_separator})
-        labels = [label for block in blocks for label in block.cells["label"]]
-        return self.pipeline_.task.score(list(filter(None, labels)), list(compress(predicted, labels)))[
-            "accuracy"
-        ]
-
-    def _as_given(self, labels: list[str]) -> np.ndarray:
-        return (
-            np.array([self._numbers[label] for label in labels])
-            if self._numbers
-            else np.array(labels, object)
-        )
-
-    def _blocks(self, rows: Rows, edges: Edges, interactions: Table | None) -> Iterator[np.ndarray]:
+    def _given(self) -> GivenLabels:
         check_is_fitted(self)
-        columns = self.pipeline_.columns
-        return map(
-            self.pipeline_.predict_proba, new_rows(_as_table(rows, columns), edges, interactions, columns)
-        )
+        return self.pipeline_.given_labels or GivenLabels.as_text(self.pipeline_.task.classes)
 
-    def save(self, folder: str | PathLike[str]) -> None:
-        check_is_fitted(self)
-        self.pipeline_.save(Path(folder))
+    def _probabilities(self, table: pd.DataFrame, edges: Pairs, interactions: Pairs) -> Iterator[np.ndarray]:
+        pairs = as_pairs(edges, "edges"), as_pairs(interactions, "interactions")
+        return map(self.pipeline_.predict_proba, new_rows(table, *pairs, self.pipeline_.columns))
 
-    @classmethod
-    def load(cls, folder: str | PathLike[str]) -> Self:
-        """From `save`'s folder, or a run's. Its labels are text. To train again, make a new Classifier."""
-        pipeline = Pipeline.load(Path(folder))
-        columns = pipeline.columns
-        classifier = cls(**{name: getattr(columns, name) for name in _COLUMN_SETTINGS})
-        classifier.pipeline_, classifier._numbers = pipeline, {}
-        return classifier
+    def _decisions(self, table: pd.DataFrame, edges: Pairs, interactions: Pairs) -> Iterator[list[str]]:
+        blocks = self._probabilities(table, edges, interactions)
+        return (self.pipeline_.task.decide(block)["predicted"] for block in blocks)
 
 
-def _one_each(labels: Iterable[Any], rows: int) -> list[Any]:
-    if len(labels := list(labels)) != rows:
-        raise UserError(
-            f"There are {rows:,} rows and {len(labels):,} labels. Give one for each row, or None."
-        )
-    return labels
+def _trained(
+    settings: "Settings", columns: Columns, corpus: Corpus
+) -> tuple[Pipeline, dict[str, float], pd.DataFrame]:
+    from lexigraph.config import wiring
+
+    for note in corpus.notes:
+        log.warning("%s", note)
+    pipeline = wiring.pipeline(settings)
+    pipeline.columns = columns
+    evaluation = Evaluation(
+        pipeline,
+        corpus,
+        split_corpus(corpus, settings.split.shares, settings.seed),
+        wiring.runtime(settings),
+        wiring.noise(settings),
+        settings.inductive,
+        settings.score_test,
+    )
+    evaluation.fit()
+    predictions = evaluation.predict()
+    metrics = evaluation.score(predictions)
+    if settings.refit:
+        evaluation.refit(predictions)
+    return pipeline, metrics, pd.DataFrame(evaluation.table(predictions))
 
 
-def _as_table(rows: Rows, columns: Columns) -> pd.DataFrame:
-    if isinstance(rows, pd.DataFrame):
-        return rows
-    if isinstance(rows, str):
-        raise UserError("Give a list of texts or a DataFrame, not one string.")
-    first, *others = columns.text_columns
-    return pd.DataFrame({first: list(rows)} | dict.fromkeys(others, ""))
+def _labels(table: pd.DataFrame, y: Any, columns: Columns) -> Any:
+    if y is None and (y := column_of(table, columns.label_column)) is None:
+        raise UserError(f"X has no column {columns.label_column!r}. Give y, or set label_column.")
+    return as_labels(y, table.index, columns.label_separator)
+
+
+def _as_read(labels: list[Any], separator: str | None, columns: Columns) -> list[str]:
+    table = open_table(pd.Series(labels, dtype=object).to_frame("label"), ["label"], "y")
+    blocks = table.blocks(["label"], joined={"label": separator})
+    return tidy_labels([cell for block in blocks for cell in block.cells["label"]], separator, columns)[0]

@@ -11,6 +11,7 @@ import torch
 
 from lexigraph.confidence import Calibration
 from lexigraph.corpus import Corpus
+from lexigraph.datasets.given_labels import GivenLabels
 from lexigraph.datasets.table_columns import Columns
 from lexigraph.features.base import Features
 from lexigraph.graphs.base import Graph
@@ -46,6 +47,7 @@ class Pipeline(Part, kind="pipeline/standard"):
     unlinked_calibration: Calibration = fitted()
     labelled_ids: list[str] = fitted()  # with `labels`, for explanations that name a row's neighbours
     labels: list[str] = fitted()
+    given_labels: GivenLabels | None = dataclasses.field(init=False, default=None)  # None: they are text
 
     def fit(
         self, corpus: Corpus, train: np.ndarray, val: np.ndarray, runtime: Runtime, noise: Noise | None = None
@@ -61,6 +63,7 @@ class Pipeline(Part, kind="pipeline/standard"):
         if not len(val):
             task.restore(self.task.state())
         self.task = task
+        self.given_labels = GivenLabels.from_text(task.classes) if task.exclusive else None
         linkable = rows.tolist() if corpus.links else []
         self.labelled_ids, self.labels = [corpus.ids[row] for row in linkable], labels[linkable].tolist()
         inputs = self._fit_stages(corpus.without_labels(), runtime, noise)
