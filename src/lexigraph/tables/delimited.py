@@ -1,9 +1,11 @@
 """CSV and TSV, read strictly: a row that does not fit the header is an error, never a guess."""
 
 import csv
-from collections.abc import Collection, Iterator
-from itertools import islice, repeat, tee
+from collections.abc import Callable, Collection, Iterator
+from functools import partial
+from itertools import islice, repeat
 from operator import itemgetter
+from typing import Any
 
 from lexigraph.errors import UserError
 from lexigraph.tables.files import format_of
@@ -45,6 +47,7 @@ class DelimitedReader(Reader):
         self.header_is_data = header.is_data
         self._title_lines = starts[header.place]
         self._header_line = head[self._title_lines]
+        self._spaced = f"{self._separator} " in self._separator + self._header_line
 
     def _parse_head(self, lines: list[str], separator: str) -> tuple[list[list[str]], list[int]]:
         """Rows, and the line that each starts on."""
@@ -72,41 +75,56 @@ class DelimitedReader(Reader):
     def _parsed(self, size: int) -> Iterator[tuple[int, list[list[str]], bool]]:
         """Batches under the header: the first row's number, the rows, and whether any spans lines."""
         literal = self._separator == "\t" and not is_quoted_tsv(self._lines(), len(self.header))
-        lines, parsed_lines = tee(self._lines())
-        reader = csv.reader(
-            lines,
-            delimiter=self._separator,
-            quoting=csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL,
-            skipinitialspace=True,
-            strict=True,
+        quoting = csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL
+        parse = partial(
+            csv.reader, delimiter=self._separator, quoting=quoting, skipinitialspace=True, strict=True
         )
-        first = self.header_row
-        while True:
-            rows: list[list[str]] = []
-            start, failure = reader.line_num, None
-            try:
-                rows.extend(islice(reader, 1 if first == self.header_row else size))
-            except csv.Error as error:
-                failure = error
-            taken = list(islice(parsed_lines, reader.line_num - start))
-            if failure:
-                one_line = len(taken) == sum(map(_line_count, rows)) + 1
-                cells = split_typed_line(taken[-1], self._separator) if one_line else None
-                if "field limit" in str(failure) or cells is None or len(cells) != len(self.header):
-                    raise self._unparsable(first + len(rows), failure)
-                rows.append(cells)
-            if not rows:
-                return
-            if may_hold_guard("".join(taken)):
+        lines = self._lines()
+        self._row_by_row(parse, [next(lines)], lines, self.header_row)
+        first = self.header_row + 1
+        while taken := list(islice(lines, size)):
+            text = "".join(taken)
+            if (literal or '"' not in text) and not self._spaced and len(text) < MAX_CELL_CHARACTERS:
+                bare = map(str.rstrip, taken, repeat("\r\n"))
+                rows = list(map(str.split, bare, repeat(self._separator)))  # twice as quick as `csv`
+            else:
+                try:
+                    rows = list(parse(taken))
+                except csv.Error:
+                    rows = self._row_by_row(parse, taken, lines, first)
+                    text = "".join(taken)
+            if may_hold_guard(text):
                 rows = [list(map(unguard, row)) for row in rows]
-            if first != self.header_row:
-                yield first, rows, len(taken) > len(rows)
+            yield first, rows, len(taken) > len(rows)
             first += len(rows)
+
+    def _row_by_row(
+        self, parse: Callable[..., Any], taken: list[str], later: Iterator[str], first: int
+    ) -> list[list[str]]:
+        """For lines with a typed quote, or that end inside a cell: its `later` lines are added to `taken`."""
+
+        def lines() -> Iterator[str]:
+            yield from taken
+            for line in later:
+                taken.append(line)
+                yield line
+
+        reader = parse(lines())
+        rows: list[list[str]] = []
+        while (start := reader.line_num) < len(taken):
+            try:
+                rows.append(next(reader))
+            except csv.Error as error:
+                one_line = reader.line_num == start + 1 and "field limit" not in str(error)
+                cells = split_typed_line(taken[start], self._separator) if one_line else None
+                if cells is None or len(cells) != len(self.header):
+                    raise self._unparsable(first + len(rows), error) from None
+                rows.append(cells)
+        return rows
 
     def _checked(self, size: int) -> Iterator[tuple[int, list[list[str]]]]:
         """A cell with line breaks may be rows between two stray quotes, until another is plainly a cell."""
         trusted = len(self.header) == 1 or self._separator == "\t" or self._header_line.startswith('"')
-        spaced = f"{self._separator} " in self._header_line
         surely = _SURELY_ROWS * (len(self.header) - 1)
         doubt, has_real_breaks = None, False
         for first, rows, has_breaks in self._parsed(size):
@@ -116,7 +134,7 @@ class DelimitedReader(Reader):
                 for row, (cells, count) in enumerate(zip(rows, suspects, strict=False), first):
                     if (has_real_breaks and count < surely) or _line_count(cells) == 1:
                         continue
-                    if not looks_like_rows(cells, self._separator, spaced):
+                    if not looks_like_rows(cells, self._separator, self._spaced):
                         has_real_breaks = True
                     elif count >= surely:
                         raise self._joined_rows(row, cells)
