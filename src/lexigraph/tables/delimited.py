@@ -21,7 +21,7 @@ from lexigraph.tables.quotes import (
 from lexigraph.tables.reader import RawBlock, Reader
 from lexigraph.tables.text_file import TextFile
 
-_SURELY_ROWS = 4  # prose does not fit the header on this many lines by chance
+_SURELY_ROWS = 4  # prose does not fit the header by chance across this many line breaks
 _QUOTE_MEND = 'Quote the whole cell and double those inside: "a ""b""".'
 
 
@@ -75,7 +75,7 @@ class DelimitedReader(Reader):
     def _parsed(self, size: int) -> Iterator[tuple[int, list[list[str]], bool]]:
         """Batches under the header: the first row's number, the rows, and whether any spans lines."""
         literal = self._separator == "\t" and not is_quoted_tsv(self._lines(), len(self.header))
-        quoting = csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL
+        quoting: Any = csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL
         parse = partial(
             csv.reader, delimiter=self._separator, quoting=quoting, skipinitialspace=True, strict=True
         )
