@@ -58,7 +58,7 @@ def job(config: DictConfig) -> Outcome:
                 # In a sweep the other is an equal job, whose result this one can take.
                 stack.enter_context(claimed(folder, -1 if in_sweep else 0))
                 ours = True
-            with plain_config_errors():
+            with plain_config_errors(), run_folder.plain_write_errors("cache_dir or data_dir"):
                 return Outcome("finished", _run(config, context, output))
         except KeyboardInterrupt:
             if ours:

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 import urllib.request
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import mlflow
@@ -43,7 +43,10 @@ def tracked_runs(uri=None):
 
 def wait_for(condition, seconds=90):
     deadline = time.monotonic() + seconds
-    while not condition():
+    while True:
+        with suppress(FileNotFoundError):  # a folder was renamed while it was being listed
+            if condition():
+                return
         assert time.monotonic() < deadline, "timed out"
         time.sleep(0.05)
 

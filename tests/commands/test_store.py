@@ -1,5 +1,6 @@
 """The project's own store: moved, damaged, read-only or misnamed."""
 
+import errno
 import os
 import shutil
 from pathlib import Path
@@ -88,6 +89,24 @@ def test_a_read_only_place_is_named(lexigraph, store, monkeypatch, locked, mend)
     )
     with pytest.raises(SystemExit, match=f"{locked} is read-only. Make it writable, or .*{mend}"):
         lexigraph("run", *QUICK, "hydra.run.dir=run")
+
+
+@pytest.mark.parametrize("mend", ["hydra.run.dir", "cache_dir"])
+def test_a_folder_that_cannot_be_made_is_explained(lexigraph, store, monkeypatch, mend):
+    (locked := Path("locked").absolute()).mkdir()
+    access, mkdir = os.access, os.mkdir
+
+    def refusing(path, *arguments):
+        if locked in Path(path).absolute().parents:
+            raise PermissionError(errno.EACCES, "Permission denied", str(path))
+        mkdir(path, *arguments)
+
+    monkeypatch.setattr(os, "mkdir", refusing)
+    monkeypatch.setattr(
+        os, "access", lambda path, mode: access(path, mode) and (path, mode) != (locked, os.W_OK)
+    )
+    with pytest.raises(SystemExit, match=f"{locked} is read-only. Make it writable, or set {mend}"):
+        lexigraph("run", *QUICK, f"{mend}=locked/inside")
 
 
 @pytest.mark.parametrize("uri", ["mlflow.db", "sqlite://mlflow.db"])

@@ -1,6 +1,5 @@
 """`lexigraph run`: the Hydra application."""
 
-import errno
 import os
 import re
 import signal
@@ -13,7 +12,7 @@ from omegaconf import DictConfig
 from lexigraph.config import credentials
 from lexigraph.config.compose import plain_config_errors
 from lexigraph.job import Outcome, job
-from lexigraph.reporting.run_folder import check_writable
+from lexigraph.reporting.run_folder import plain_write_errors
 
 _HOME = re.compile(r"^(hydra\.(?:run|sweep)\.dir=['\"]?)~/")
 
@@ -32,10 +31,5 @@ def run(arguments: list[str]) -> None:
     sys.argv = [typed[0], *sorted(arguments, key=lambda word: "=" in word or word.startswith("~"))]
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then leaves errors to us
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        with plain_config_errors():
-            hydra.main("pkg://lexigraph.conf", "config", version_base="1.3")(task)()
-    except OSError as error:
-        if error.errno in (errno.EACCES, errno.EROFS) and error.filename:  # Hydra makes the run's folder
-            check_writable(Path(error.filename))
-        raise
+    with plain_config_errors(), plain_write_errors("hydra.run.dir or hydra.sweep.dir"):
+        hydra.main("pkg://lexigraph.conf", "config", version_base="1.3")(task)()

@@ -1,10 +1,11 @@
 """The files of a run's folder."""
 
 import csv
+import errno
 import json
 import os
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -81,6 +82,18 @@ def check_writable(path: Path, mend: str = "set hydra.run.dir or hydra.sweep.dir
     nearest = next(place for place in (path, *path.absolute().parents) if os.access(place, os.F_OK))
     if not os.access(nearest, os.W_OK):
         raise UserError(f"{nearest} is read-only. Make it writable, or {mend}.")
+
+
+@contextmanager
+def plain_write_errors(settings: str) -> Iterator[None]:
+    """Names the read-only folder behind a refusal to make a file, and the `settings` that avoid it."""
+    try:
+        yield
+    except OSError as error:
+        refused = error.errno in (errno.EACCES, errno.EROFS) and error.filename
+        if refused and not os.access(error.filename, os.F_OK):
+            check_writable(Path(error.filename), f"set {settings} to another place")
+        raise
 
 
 def keep_clear_of(inputs: list[Path], folder: Path) -> None:
