@@ -53,6 +53,7 @@ def fitted(*, init: Literal[False] = False) -> Any:
 class Part:
     kind: ClassVar[str]
     version: ClassVar[int] = 1  # raise it when a change makes cached results stale
+    requires: ClassVar[tuple[str, ...]] = ()  # packages that serving it needs beyond the usual ones
     __dataclass_fields__: ClassVar[dict[str, dataclasses.Field[Any]]]
 
     def __init_subclass__(cls, kind: str | None = None) -> None:

@@ -30,6 +30,11 @@ def test_a_password_leaves_the_arguments_and_comes_back(uri, masked, quote):
     assert credentials.restored(masked) == uri
 
 
+def test_an_interpolated_password_is_left_for_hydra_to_resolve():
+    arguments = ["tracking.uri='http://ann:${oc.env:PASSWORD}@127.0.0.1:5000'"]
+    assert credentials.take_from(arguments) == arguments
+
+
 def test_a_stored_uri_asks_for_its_password():
     with pytest.raises(UserError, match="Give it again"):
         credentials.restored("http://ann:***@127.0.0.1:5000")

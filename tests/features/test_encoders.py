@@ -108,6 +108,14 @@ def test_the_prefix_goes_before_every_text_and_is_saved(library):
     np.testing.assert_allclose(found, expected, atol=1e-5)
 
 
+def test_a_transformer_reads_the_prefix_too():
+    def subwords(texts, *more):
+        chosen = settings_of("model=transformer", f"model.name={tiny_encoder()}", *more)
+        return wiring.pipeline(chosen).features.fit(documents_of(texts), Cache()).rows
+
+    assert subwords(["owl"], 'features.prefix="old "') == subwords(["old owl"]) != subwords(["owl"])
+
+
 def test_the_model_is_loaded_once(library, monkeypatch):
     loads, load = [], library.SentenceTransformer
     monkeypatch.setattr(library, "SentenceTransformer", lambda *a, **k: loads.append(a) or load(*a, **k))

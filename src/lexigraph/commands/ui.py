@@ -1,6 +1,7 @@
 """`lexigraph ui`: the MLflow dashboard, on loopback."""
 
 import os
+import subprocess
 import sys
 
 from lexigraph.config import credentials
@@ -30,4 +31,7 @@ def ui(uri: str | None, port: int) -> None:
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",  # ten processes that a dashboard does not need
         "MLFLOW_LOGGING_LEVEL": "ERROR",
     }
-    os.execve(sys.executable, [sys.executable, "-m", "mlflow", *server, *quiet], environment)
+    command = [sys.executable, "-m", "mlflow", *server, *quiet]
+    if sys.platform == "win32":  # where `execve` would return to the prompt and leave the server behind
+        sys.exit(subprocess.call(command, env=environment))
+    os.execve(sys.executable, command, environment)

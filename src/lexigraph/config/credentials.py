@@ -29,7 +29,8 @@ def take_from(arguments: list[str]) -> list[str]:
     """The command line's arguments, with the password of `tracking.uri` moved to the environment."""
     masked = []
     for argument in arguments:
-        if (found := _OVERRIDE.fullmatch(argument)) and hidden(uri := found[3]) != uri:
+        # An interpolation, such as ${oc.env:PASSWORD}, is written as it stands and gives nothing away.
+        if (found := _OVERRIDE.fullmatch(argument)) and hidden(uri := found[3]) != uri and "${" not in uri:
             os.environ[_VARIABLE] = uri
             argument = f"{found[1]}{found[2]}{hidden(uri)}{found[2]}"
         masked.append(argument)

@@ -32,6 +32,7 @@ class Encoder(Features, Pretrained, kind="features/encoder"):
     spread: float = fitted()
 
     version: ClassVar[int] = 2
+    requires: ClassVar[tuple[str, ...]] = ("sentence-transformers", "transformers")
 
     def reads(self, documents: Documents) -> Any:
         return [documents.corpus.texts, self.local_content()]

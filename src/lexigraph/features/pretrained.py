@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from safetensors import SafetensorError
@@ -25,6 +25,8 @@ class Pretrained(Part):
 
     files: dict[str, np.ndarray] = fitted()
 
+    requires: ClassVar[tuple[str, ...]] = ("transformers",)
+
     def settings(self) -> dict[str, Any]:
         """A saved model records a folder's name, and not where it was."""
         return super().settings() | {"name": Path(self.name).name if Path(self.name).is_dir() else self.name}
@@ -40,7 +42,8 @@ class Pretrained(Part):
 
     @contextmanager
     def files_on_disk(self) -> Iterator[str]:
-        with tempfile.TemporaryDirectory() as folder, fetching(self.name):
+        # Windows cannot delete weights that are still mapped.
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, fetching(self.name):
             for name, content in self.files.items():
                 path = Path(folder, name).resolve()
                 if not path.is_relative_to(Path(folder).resolve()) or not _harmless(path, content):

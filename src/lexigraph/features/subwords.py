@@ -30,6 +30,7 @@ class SubwordRows:
 
 class Subwords(Features, Pretrained, kind="features/subwords"):
     max_length: Count
+    prefix: str = ""
 
     def reads(self, documents: Documents) -> None:
         return None
@@ -43,7 +44,8 @@ class Subwords(Features, Pretrained, kind="features/subwords"):
     def transform(self, documents: Documents) -> SubwordRows:
         tokenizer = self._tokenizer
         limit = min(self.max_length, tokenizer.model_max_length)
-        rows = tokenizer(documents.corpus.texts, truncation=True, max_length=limit)["input_ids"]
+        texts = [self.prefix + text for text in documents.corpus.texts]
+        rows = tokenizer(texts, truncation=True, max_length=limit)["input_ids"]
         return SubwordRows(rows, tokenizer.pad_token_id or 0, len(tokenizer))
 
     @cached_property

@@ -13,13 +13,8 @@ from lexigraph.storage.archive import TREE
 # Every other dependency is required, so a new one cannot be forgotten.
 _NOT_FOR_SERVING = {
     "hydra-core", "hydra-joblib-launcher", "hydra-submitit-launcher", "jinja2", "matplotlib", "omegaconf",
-    "optuna", "pooch", "python-calamine", "pytorch-lightning", "torch-geometric",
+    "optuna", "python-calamine", "pytorch-lightning", "submitit", "torch-geometric",
 }  # fmt: skip
-_OF_KINDS = {
-    "features/encoder": ("sentence-transformers", "transformers"),
-    "features/subwords": ("transformers",),
-    "model/transformer": ("transformers",),
-}
 
 
 def requirements(model: Path) -> list[str]:
@@ -28,7 +23,7 @@ def requirements(model: Path) -> list[str]:
     names = {item.name for item in declared if not item.marker or item.marker.evaluate({"extra": ""})}
     names -= _NOT_FOR_SERVING
     for kind in _kinds(model):
-        names.update(getattr(part_class(kind), "requires", _OF_KINDS.get(kind, ())))
+        names.update(part_class(kind).requires)
     return list(map(_pinned, sorted(names)))
 
 

@@ -77,7 +77,8 @@ def _paragraph(text: str, indent: str) -> str:
 
 def _clear(folder: Path) -> None:
     if (folder / _MANIFEST).is_file():
-        for name in re.findall(r"(?m)^(?:tables|figures)/[\w-]+\.\w+$", (folder / _MANIFEST).read_text()):
+        manifest = (folder / _MANIFEST).read_text(encoding="utf-8")
+        for name in re.findall(r"(?m)^(?:tables|figures)/[\w-]+\.\w+$", manifest):
             (folder / name).unlink(missing_ok=True)
 
 
