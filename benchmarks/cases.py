@@ -242,7 +242,7 @@ def ten_times(bench: Bench) -> None:
 
 @case
 def every_model(bench: Bench) -> None:
-    from lexigraph.config.compatibility import declarations
+    from lexigraph.experiments.config.compatibility import declarations
 
     for model in sorted(declarations("model", "takes").keys() - {"transformer", "hybrid_focal", "auto"}):
         row(

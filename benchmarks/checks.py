@@ -11,14 +11,15 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 
-from lexigraph.config import wiring
-from lexigraph.config.compose import compose_settings
+from lexigraph.auto.suspects import suspects as suspect_labels
 from lexigraph.corpus import Corpus
-from lexigraph.evaluation import Evaluation
-from lexigraph.explain import word_effects
+from lexigraph.experiments.config import wiring
+from lexigraph.experiments.config.compose import compose_settings
+from lexigraph.experiments.evaluation import Evaluation
+from lexigraph.experiments.splits import split_corpus
+from lexigraph.inference.explain import word_effects
+from lexigraph.inference.review import Review
 from lexigraph.reporting.report.coverage import calibration
-from lexigraph.review import Review
-from lexigraph.splits import split_corpus
 from lexigraph.text.unicode import UnicodeWords, without_pieces
 
 Figures = Iterator[tuple[str, float]]
@@ -82,7 +83,8 @@ def suspects(evaluation: Evaluation) -> Figures:
         evaluation.labels[row] = random.choice([name for name in classes if name != evaluation.labels[row]])
     evaluation.score_test = False
     evaluation.fit()
-    ids = evaluation.suspects(evaluation.predict())["id"]
+    evaluation.measure()
+    ids = suspect_labels(evaluation.results())["id"]
     yield (
         "flipped rows in the top tenth",
         np.isin(np.array(evaluation.corpus.ids)[flipped], ids[: len(ids) // 10]).mean(),

@@ -16,9 +16,9 @@ from pathlib import Path
 
 import msgspec
 
+from lexigraph.core.errors import UserError
 from lexigraph.datasets.amazon import Amazon
 from lexigraph.datasets.amazon_file import LONGEST_FALLBACK, Record, parse
-from lexigraph.errors import UserError
 
 PRODUCTS = [
     {"asin": "A", "title": "Cook's 12\" pan &amp; lid \\ é", "price": 9.5, "salesRank": {"Home": 3},

@@ -20,8 +20,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from lexigraph.console import log
-from lexigraph.errors import UserError
+from lexigraph.core.console import log
+from lexigraph.core.errors import UserError
 from lexigraph.tables.lines import file_lines, standard_input_lines
 from lexigraph.tables.reading import open_table
 from lexigraph.tables.weights import Weights

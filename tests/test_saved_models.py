@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
+from lexigraph.core.storage.saved_model import FORMAT_VERSION
 from lexigraph.corpus import Corpus, Relation
 from lexigraph.pipeline import Pipeline
-from lexigraph.storage.saved_model import FORMAT_VERSION
 from toys import fitted, tiny_encoder, toy_corpus
 
 FOLDER = Path(__file__).with_name("saved_models")

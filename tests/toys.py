@@ -9,11 +9,9 @@ from itertools import chain
 import numpy as np
 import pytest
 
-from lexigraph.config import wiring
-from lexigraph.config.compose import compose_settings
 from lexigraph.corpus import Corpus, Relation
-from lexigraph.evaluation import Evaluation
-from lexigraph.splits import split_corpus
+from lexigraph.experiments.config.compose import compose_settings
+from lexigraph.experiments.evaluation import evaluate
 from lexigraph.stages import Documents
 from lexigraph.text.unicode import UnicodeWords
 
@@ -53,19 +51,8 @@ def settings_of(*overrides):
 
 
 def fitted(corpus, *overrides):
-    """An Evaluation of these command-line options on `corpus`, after its fit."""
-    settings = settings_of(*overrides)
-    evaluation = Evaluation(
-        wiring.pipeline(settings),
-        corpus,
-        split_corpus(corpus, settings.split.shares, settings.seed),
-        wiring.runtime(settings),
-        wiring.noise(settings),
-        settings.inductive,
-        settings.score_test,
-    )
-    evaluation.fit()
-    return evaluation
+    """An Evaluation of these command-line options on `corpus`."""
+    return evaluate(settings_of(*overrides), corpus)
 
 
 @cache

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from lexigraph.config import wiring
-from lexigraph.config.compose import compose_settings
-from lexigraph.splits import split_corpus
+from lexigraph.experiments.config import wiring
+from lexigraph.experiments.config.compose import compose_settings
+from lexigraph.experiments.splits import split_corpus
 from lexigraph.stages import Documents
 
 

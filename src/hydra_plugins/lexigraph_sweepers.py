@@ -8,7 +8,7 @@ from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 
 class _Sweeper(BasicSweeper):
     def setup(self, **context: Any) -> None:
-        from lexigraph.sweeps.launching import surviving
+        from lexigraph.experiments.sweeps.launching import surviving
 
         super().setup(**context)
         self.launcher = surviving(self.launcher)
@@ -18,7 +18,7 @@ class Grid(_Sweeper):
     """Hydra's own sweep, with a parent run in MLflow and a report at its end."""
 
     def sweep(self, arguments: list[str]) -> Any:
-        from lexigraph.sweeps.sweep import sweeping
+        from lexigraph.experiments.sweeps.sweep import sweeping
 
         with sweeping(self.config) as outcomes:
             batches = super().sweep(arguments)
@@ -45,6 +45,6 @@ class Search(_Sweeper):
         self.trials, self.metric = trials, metric
 
     def sweep(self, arguments: list[str]) -> None:
-        from lexigraph.sweeps.search import search
+        from lexigraph.experiments.sweeps.search import search
 
         search(self, arguments)

@@ -14,23 +14,19 @@ from sklearn.utils.validation import check_is_fitted
 
 from lexigraph.api import matrices
 from lexigraph.api.labels import as_labels, remembered, with_given_labels
-from lexigraph.api.rows import Pairs, Rows, as_pairs, as_table, column_of, with_column
-from lexigraph.console import log
-from lexigraph.corpus import Corpus
+from lexigraph.api.rows import PairSource, Rows, as_pairs, as_table, column_of, with_column
+from lexigraph.core.console import log
+from lexigraph.core.errors import UserError
 from lexigraph.datasets.given_labels import GivenLabels
 from lexigraph.datasets.table_columns import Columns
 from lexigraph.datasets.table_corpus import corpus_from_frames
 from lexigraph.datasets.table_labels import tidy_labels
 from lexigraph.datasets.table_stream import new_rows
-from lexigraph.errors import UserError
-from lexigraph.evaluation import Evaluation
 from lexigraph.pipeline import Pipeline
-from lexigraph.splits import split_corpus
 from lexigraph.tables.reading import open_table
-from lexigraph.task import MultiLabel
 
 if TYPE_CHECKING:
-    from lexigraph.config.settings import Settings
+    from lexigraph.experiments.config.settings import Settings
 
 _COLUMN_SETTINGS = ("text_column", "label_column", "id_column", "label_separator")
 _DEFAULTS = {"dataset": "table", "dataset.path": "", "split.shares": [0.9, 0.1, 0], "cache_dir": None}
@@ -102,7 +98,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.seed = seed
         self.options = options
 
-    def fit(self, X: Rows, y: Any = None, *, edges: Pairs = None, interactions: Pairs = None) -> Self:
+    def fit(
+        self, X: Rows, y: Any = None, *, edges: PairSource = None, interactions: PairSource = None
+    ) -> Self:
         """Learn from the labelled rows. Rows without a label stay in the graph, and are predicted.
 
         Parameters
@@ -121,7 +119,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         -------
         self : Classifier
         """
-        from lexigraph.config import wiring  # loading and predicting need none of the config
+        from lexigraph.experiments.config import wiring  # loading and predicting need none of the config
+        from lexigraph.experiments.evaluation import evaluate
 
         settings = self._settings()
         named = {name: getattr(self, name) for name in _COLUMN_SETTINGS}
@@ -137,23 +136,26 @@ class Classifier(ClassifierMixin, BaseEstimator):
         corpus = corpus_from_frames(
             labelled, as_pairs(edges, "edges"), as_pairs(interactions, "interactions"), columns
         )
-        pipeline, metrics, predictions = _trained(settings, columns, corpus)
+        for note in corpus.notes:
+            log.warning("%s", note)
+        pipeline = dataclasses.replace(wiring.pipeline(settings), columns=columns)
+        evaluation = evaluate(settings, corpus, pipeline)
+        predictions = pd.DataFrame(evaluation.table())
         if pipeline.task.exclusive:
             given = remembered(labels, corpus.labels or [], pipeline.task.classes)
             predictions = with_given_labels(predictions, given, labels)
         pipeline.given_labels = given
-        self.pipeline_, self.metrics_, self.predictions_ = (
-            pipeline,
-            metrics,
-            predictions.set_axis(table.index),
-        )
+        self.pipeline_, self.metrics_ = pipeline, evaluation.metrics
+        self.predictions_ = predictions.set_axis(table.index)
         return self
 
     @property
     def classes_(self) -> np.ndarray:
         return self._given().classes.copy()
 
-    def predict_proba(self, X: Rows, *, edges: Pairs = None, interactions: Pairs = None) -> np.ndarray:
+    def predict_proba(
+        self, X: Rows, *, edges: PairSource = None, interactions: PairSource = None
+    ) -> np.ndarray:
         """Give each class's calibrated probability.
 
         Parameters
@@ -171,7 +173,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         empty = np.empty((0, len(given.names)), np.float32)
         return np.concatenate([empty, *(given.arranged(block, classes) for block in blocks)])
 
-    def predict(self, X: Rows, *, edges: Pairs = None, interactions: Pairs = None) -> Any:
+    def predict(self, X: Rows, *, edges: PairSource = None, interactions: PairSource = None) -> Any:
         """Label each row.
 
         Parameters
@@ -200,8 +202,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         y: Any = None,
         sample_weight: Any = None,
         *,
-        edges: Pairs = None,
-        interactions: Pairs = None,
+        edges: PairSource = None,
+        interactions: PairSource = None,
     ) -> float:
         """Give the accuracy on the rows that have a label. With several labels, the whole set must be right.
 
@@ -227,9 +229,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
             labels = matrices.label_lists(matrices.in_model_order(labels, given), given.names)
         predicted = [name for block in self._decisions(table, edges, interactions) for name in block]
         answers = given.values_of(predicted).tolist() if task.exclusive else predicted
-        separator = task.separator if isinstance(task, MultiLabel) else None
         # Together, since the reader settles a label's spelling by the other labels.
-        cells = _as_read([*labels.tolist(), *answers, *given.values], separator, columns)
+        cells = _as_read([*labels.tolist(), *answers, *given.values], task.label_separator, columns)
         names, predicted = np.array(cells[: 2 * len(table)], object).reshape(2, -1)
         if not (labelled := names != "").any():
             raise UserError("No row has a label, so there is nothing to score.")
@@ -278,7 +279,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return tags
 
     def _settings(self) -> "Settings":
-        from lexigraph.config.compose import compose_settings, override
+        from lexigraph.experiments.config.compose import compose_settings, override
         from lexigraph.training.placement import check_processes
 
         options = (
@@ -296,39 +297,17 @@ class Classifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         return self.pipeline_.given_labels or GivenLabels.as_text(self.pipeline_.task.classes)
 
-    def _probabilities(self, table: pd.DataFrame, edges: Pairs, interactions: Pairs) -> Iterator[np.ndarray]:
+    def _probabilities(
+        self, table: pd.DataFrame, edges: PairSource, interactions: PairSource
+    ) -> Iterator[np.ndarray]:
         pairs = as_pairs(edges, "edges"), as_pairs(interactions, "interactions")
         return map(self.pipeline_.predict_proba, new_rows(table, *pairs, self.pipeline_.columns))
 
-    def _decisions(self, table: pd.DataFrame, edges: Pairs, interactions: Pairs) -> Iterator[list[str]]:
+    def _decisions(
+        self, table: pd.DataFrame, edges: PairSource, interactions: PairSource
+    ) -> Iterator[list[str]]:
         blocks = self._probabilities(table, edges, interactions)
         return (self.pipeline_.task.decide(block)["predicted"] for block in blocks)
-
-
-def _trained(
-    settings: "Settings", columns: Columns, corpus: Corpus
-) -> tuple[Pipeline, dict[str, float], pd.DataFrame]:
-    from lexigraph.config import wiring
-
-    for note in corpus.notes:
-        log.warning("%s", note)
-    pipeline = wiring.pipeline(settings)
-    pipeline.columns = columns
-    evaluation = Evaluation(
-        pipeline,
-        corpus,
-        split_corpus(corpus, settings.split.shares, settings.seed),
-        wiring.runtime(settings),
-        wiring.noise(settings),
-        settings.inductive,
-        settings.score_test,
-    )
-    evaluation.fit()
-    predictions = evaluation.predict()
-    metrics = evaluation.score(predictions)
-    if settings.refit:
-        evaluation.refit(predictions)
-    return pipeline, metrics, pd.DataFrame(evaluation.table(predictions))
 
 
 def _labels(table: pd.DataFrame, y: Any, columns: Columns) -> Any:

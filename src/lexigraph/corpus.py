@@ -29,7 +29,7 @@ def without_point_zero(name: str) -> str:
     return name[:-2] if name.endswith(".0") and _WHOLE_NUMBER.fullmatch(name) else name
 
 
-def respelt(name: str) -> str:
+def other_number_form(name: str) -> str:
     """1 for 1.0, and 1.0 for 1. Any other name stays."""
     if not (number := _WHOLE_NUMBER.fullmatch(name)):
         return name
@@ -108,7 +108,7 @@ class NewRelation(Relation):
     looped: frozenset[str] = frozenset()  # ids that an edge joins to themselves, which the matrix leaves out
 
     def onto(self, index: dict[str, int]) -> csr_array:
-        targets = [name if name in index else respelt(name) for name in self.targets]
+        targets = [name if name in index else other_number_form(name) for name in self.targets]
         return Relation(matrix=self.matrix, targets=targets).onto(index)
 
 

@@ -8,12 +8,13 @@ parts by kind alone, so code can move and a stored file can never choose what is
 import dataclasses
 import importlib
 import pkgutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self, dataclass_transform, get_type_hints
 
 import msgspec
 
-from lexigraph.errors import UserError
+from lexigraph.core.errors import UserError
 
 Count = Annotated[int, msgspec.Meta(ge=1)]
 Natural = Annotated[int, msgspec.Meta(ge=0)]
@@ -31,25 +32,32 @@ _HOMES = {
     "features": "features",
     "graph": "graphs",
     "model": "models",
-    "loss": "losses",
+    "loss": "training.losses",
     "noise": "noise",
-    "optimizer": "optimizers",
-    "task": "task",
-    "confidence": "confidence",
-    "learner": "learner",
-    "fallback": "fallbacks",
+    "optimizer": "training.optimizers",
+    "task": "core.task",
+    "confidence": "inference.calibration",
+    "learner": "training.learner",
+    "fallback": "training.fallbacks",
     "auto": "auto",
     "pipeline": "pipeline",
 }
 _classes: dict[str, type["Part"]] = {}
 
 
-def fitted(*, init: Literal[False] = False) -> Any:
-    """Declares a field that fitting fills in."""
-    return dataclasses.field(init=init)
+def fitted(*, default_factory: Callable[[], Any] | None = None, init: Literal[False] = False) -> Any:
+    """Declares state: a field that fitting fills in. A default serves models that were saved without it."""
+    return dataclasses.field(init=init, default_factory=default_factory or dataclasses.MISSING)
 
 
-@dataclass_transform(eq_default=False, kw_only_default=True, field_specifiers=(fitted, dataclasses.field))
+def local_path() -> Any:
+    """Declares a setting that may name a file or folder. Only its last name is stored, not where it was."""
+    return dataclasses.field(metadata={"local_path": True})
+
+
+@dataclass_transform(
+    eq_default=False, kw_only_default=True, field_specifiers=(fitted, local_path, dataclasses.field)
+)
 class Part:
     kind: ClassVar[str]
     version: ClassVar[int] = 1  # raise it when a change makes cached results stale
@@ -60,36 +68,53 @@ class Part:
         super().__init_subclass__()
         dataclasses.dataclass(cls, eq=False, repr=False, kw_only=True)
         if kind:
-            cls.kind = kind
-            _classes[kind] = cls
+            first = _classes.get(kind, cls)
+            if (first.__module__, first.__qualname__) != (cls.__module__, cls.__qualname__):  # not a reload
+                raise UserError(
+                    f"{cls.__module__}.{cls.__qualname__} and {first.__module__}.{first.__qualname__} "
+                    f"both have the kind {kind!r}. Give one of them another kind."
+                )
+            cls.kind, _classes[kind] = kind, cls
 
     def settings(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(self) if field.init}
 
+    def stored_settings(self) -> dict[str, Any]:
+        """The settings as a saved model or the cache has them."""
+        settings = self.settings()
+        for field in dataclasses.fields(self):
+            if (
+                field.metadata.get("local_path")
+                and (path := Path(settings[field.name]).expanduser()).exists()
+            ):
+                settings[field.name] = path.name
+        return settings
+
     def unfitted(self) -> Self:
         """A part with the same settings that has learned nothing."""
-        given = Part.settings(self).items()  # a subclass may hide a path from saved models
-        return type(self)(
-            **{name: part.unfitted() if isinstance(part, Part) else part for name, part in given}
-        )
+        mounted: dict[str, Any] = {name: part.unfitted() for name, part in self.mounted().items()}
+        return dataclasses.replace(self, **mounted)
+
+    def mounted(self) -> dict[str, "Part"]:
+        """The settings that are parts themselves."""
+        return {name: part for name, part in self.settings().items() if isinstance(part, Part)}
 
     def state(self) -> dict[str, Any]:
         """What has been learned so far."""
-        names = [field.name for field in dataclasses.fields(self) if not field.init]
-        return {name: getattr(self, name) for name in names if hasattr(self, name)}
+        return {name: vars(self)[name] for name in self._state_names() if name in vars(self)}
 
     def restore(self, state: Mapping[str, Any]) -> None:
-        """The inverse of `state`."""
-        for field in dataclasses.fields(self):
-            if field.name in state:
-                setattr(self, field.name, state[field.name])
+        """The inverse of `state`. It never changes a setting."""
+        vars(self).update({name: state[name] for name in self._state_names() if name in state})
 
     def take_state(self, twin: Self) -> None:
-        """Takes what `twin` and the parts that it mounts have learned. Settings, such as paths, stay."""
+        """Takes what `twin` and the parts that it mounts have learned."""
         self.restore(twin.state())
-        for name, part in Part.settings(self).items():
-            if isinstance(part, Part):
-                part.take_state(getattr(twin, name))
+        for name, part in self.mounted().items():
+            part.take_state(twin.mounted()[name])
+
+    def _state_names(self) -> list[str]:
+        return [field.name for field in dataclasses.fields(self) if not field.init]
 
 
 def part_class(kind: str) -> type[Part]:

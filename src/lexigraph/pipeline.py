@@ -9,21 +9,21 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from lexigraph.confidence import Calibration
+from lexigraph.core.runtime import Runtime, Supervision
+from lexigraph.core.storage import saved_model
+from lexigraph.core.task import Task, task_for
 from lexigraph.corpus import Corpus
 from lexigraph.datasets.given_labels import GivenLabels
 from lexigraph.datasets.table_columns import Columns
 from lexigraph.features.base import Features
 from lexigraph.graphs.base import Graph
-from lexigraph.learner import Learner, with_rows
+from lexigraph.inference.calibration import Calibration
 from lexigraph.noise.base import Noise
 from lexigraph.ops.blocks import in_blocks
 from lexigraph.parts import Part, fitted
-from lexigraph.runtime import Runtime, Supervision
-from lexigraph.stages import Documents, Inputs
-from lexigraph.storage import saved_model
-from lexigraph.task import Task, task_for
+from lexigraph.stages import Documents, Inputs, Results
 from lexigraph.text.base import Tokenizer
+from lexigraph.training.learner import Learner, with_rows
 
 NEW_ROWS_PER_BLOCK = 4096
 CALIBRATION_ROWS = 10_000
@@ -47,33 +47,45 @@ class Pipeline(Part, kind="pipeline/standard"):
     unlinked_calibration: Calibration = fitted()
     labelled_ids: list[str] = fitted()  # with `labels`, for explanations that name a row's neighbours
     labels: list[str] = fitted()
-    given_labels: GivenLabels | None = dataclasses.field(init=False, default=None)  # None: they are text
+    given_labels: GivenLabels | None = fitted(default_factory=lambda: None)  # None: they are text
 
     def fit(
         self, corpus: Corpus, train: np.ndarray, val: np.ndarray, runtime: Runtime, noise: Noise | None = None
     ) -> Inputs:
-        """Learns from the labels of `train` and `val` rows, and no others. Returns the inputs it made.
+        """Learns from the labels of `train` and `val` rows, and no others. Returns the inputs it made."""
+        inputs, supervision = self.prepare(corpus, train, val, runtime, noise)
+        with runtime.timed("train"):
+            self.learner.fit(inputs, supervision, runtime)
+        with runtime.timed("calibrate"):
+            self._calibrate(inputs, supervision)
+        return inputs
 
-        Without `val` rows it is a refit, which keeps the first fit's calibration and decision rule.
-        """
+    def refit(self, corpus: Corpus, rows: np.ndarray, runtime: Runtime, noise: Noise | None = None) -> Inputs:
+        """Learns afresh from the labels of `rows`. It keeps the calibration and decision rule of `fit`."""
+        decision_rule = self.task.state()
+        inputs, supervision = self.prepare(corpus, rows, rows[:0], runtime, noise)
+        self.task.restore(decision_rule)
+        self.learner.refit(inputs, supervision, runtime)
+        return inputs
+
+    def prepare(
+        self, corpus: Corpus, train: np.ndarray, val: np.ndarray, runtime: Runtime, noise: Noise | None = None
+    ) -> tuple[Inputs, Supervision]:
+        """Finds the classes and fits the stages: all that comes before the learner."""
         rows = np.concatenate([train, val])
         labels = np.full(len(corpus), "", object)
         labels[rows] = np.array(corpus.labels, object)[rows]
-        task = task_for(labels.tolist(), corpus.label_separator)
-        if not len(val):
-            task.restore(self.task.state())
-        self.task = task
+        self.task = task = task_for(labels.tolist(), corpus.label_separator)
         self.given_labels = GivenLabels.from_text(task.classes) if task.exclusive else None
         linkable = rows.tolist() if corpus.links else []
         self.labelled_ids, self.labels = [corpus.ids[row] for row in linkable], labels[linkable].tolist()
         inputs = self._fit_stages(corpus.without_labels(), runtime, noise)
-        supervision = Supervision(task, task.encode(labels.tolist()), train, val)
-        with runtime.timed("train"):
-            self.learner.fit(inputs, supervision, runtime)
-        if len(val):
-            with runtime.timed("calibrate"):
-                self._calibrate(inputs, supervision)
-        return inputs
+        return inputs, Supervision(task, task.encode(labels.tolist()), train, val)
+
+    def write_outputs(self, folder: Path, results: Results) -> None:
+        for part in (self.features, self.graph, self.learner):
+            if part:
+                part.write_outputs(folder, results)
 
     def _calibrate(self, inputs: Inputs, supervision: Supervision) -> None:
         rows = supervision.val[:: -(-len(supervision.val) // CALIBRATION_ROWS)].copy()
@@ -106,7 +118,7 @@ class Pipeline(Part, kind="pipeline/standard"):
         corpus = noise.on_corpus(clean.documents.corpus)
         if corpus is clean.documents.corpus:
             return dataclasses.replace(clean, features=noise.on_features(clean.features, corpus.ids))
-        documents = self._documents(corpus)
+        documents = self._documents(corpus, new=False)
         features = self.features and self.features.transform(documents)
         return Inputs(documents, features, self.graph and self.graph.rewire(documents, clean.graph))
 
@@ -123,7 +135,7 @@ class Pipeline(Part, kind="pipeline/standard"):
             yield self.answer(self.new_inputs(corpus.take(rows), noise)).probabilities
 
     def new_inputs(self, corpus: Corpus, noise: Noise | None = None) -> Inputs:
-        documents = self._documents(corpus.without_labels())
+        documents = self._documents(corpus.without_labels(), new=True)
         features = self.features and self.features.transform(documents)
         features = noise.on_features(features, corpus.ids) if noise else features
         return Inputs(documents, features, self.graph and self.graph.attach(documents))
@@ -142,8 +154,8 @@ class Pipeline(Part, kind="pipeline/standard"):
         probabilities[unlinked] = self.unlinked_calibration.probabilities(self.task, logits[unlinked])
         return probabilities
 
-    def _documents(self, corpus: Corpus) -> Documents:
-        return Documents(corpus, self.text.transform(corpus.texts), len(self.task.classes))
+    def _documents(self, corpus: Corpus, new: bool) -> Documents:
+        return Documents(corpus, self.text.transform(corpus.texts), len(self.task.classes), new)
 
     @cached_property
     def known_labels(self) -> dict[str, str]:

@@ -11,10 +11,11 @@ from scipy.sparse import csr_array
 
 from lexigraph.auto import blender
 from lexigraph.auto.folds import NO_FOLD, deal_folds
+from lexigraph.auto.suspects import suspects as suspects_of
 from lexigraph.auto.trust import looks_random
+from lexigraph.core.runtime import Supervision
 from lexigraph.corpus import Corpus, Relation
 from lexigraph.pipeline import Pipeline
-from lexigraph.runtime import Supervision
 from toys import fitted, toy_corpus
 
 
@@ -151,11 +152,11 @@ def test_wrong_labels_lead_the_suspects():
     corpus = dataclasses.replace(toy_corpus(), splits=["train"] * 200 + ["test"] * 40)
     corpus.labels[0], corpus.labels[7], corpus.labels[203] = "birds", "fruit", "tools"
     evaluation = auto(corpus)
-    suspects = evaluation.suspects(evaluation.predict())
+    suspects = suspects_of(evaluation.results())
     leading = set(zip(*(suspects[name][:3] for name in ("id", "label", "predicted")), strict=True))
     assert leading == {("r0", "birds", "fruit"), ("r7", "fruit", "tools"), ("r203", "tools", "birds")}
     evaluation.score_test = False
-    assert len(evaluation.suspects(evaluation.predict())["id"]) == 200
+    assert len(suspects_of(evaluation.results())["id"]) == 200
 
 
 def test_folds_spread_classes_and_keep_groups_whole():

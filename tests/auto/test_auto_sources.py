@@ -7,7 +7,7 @@ from scipy.sparse import csr_array, random_array
 
 from lexigraph.auto import svm
 from lexigraph.auto.kernel import Kernel
-from lexigraph.auto.sources import Lesson, NaiveBayes, SelfTaughtSvm, WeightedSvm
+from lexigraph.auto.sources import NaiveBayes, SelfTaughtSvm, TrainingSet, WeightedSvm
 from lexigraph.auto.views import link_views
 from lexigraph.auto.votes import Spread, Votes
 from lexigraph.ops.rows import unit_rows
@@ -22,7 +22,7 @@ def sparse(rows):
 
 def taught(source, view, labels, beliefs=None):
     source = source(name="", view="")
-    source.fit(view, Lesson(sparse(labels), None, 0, sparse(labels if beliefs is None else beliefs)))
+    source.fit(view, TrainingSet(sparse(labels), None, 0, sparse(labels if beliefs is None else beliefs)))
     return source
 
 

@@ -9,11 +9,11 @@ import pytest
 import safetensors.numpy
 from scipy.sparse import csr_array
 
-from lexigraph.config import wiring
+from lexigraph.core.errors import UserError
+from lexigraph.core.storage import archive, saved_model
+from lexigraph.core.storage.cache import Cache
 from lexigraph.corpus import Corpus, Relation
-from lexigraph.errors import UserError
-from lexigraph.storage import archive, saved_model
-from lexigraph.storage.cache import Cache
+from lexigraph.experiments.config import wiring
 from lexigraph.text.papers import PapersWords
 from toys import documents_of, fitted, settings_of, tiny_encoder, toy_corpus
 
@@ -192,7 +192,7 @@ def test_a_local_encoder_is_refitted_after_a_warm_cache(monkeypatch):
     for _ in range(2):
         evaluation = fitted(toy_corpus(60), *options, "trainer.max_epochs=1")
     assert evaluation.pipeline.features.name == tiny_encoder()
-    evaluation.refit(evaluation.predict())
+    evaluation.refit()
     assert evaluation.pipeline.predict_proba(toy_corpus(6)).shape == (6, 3)
 
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from lexigraph.errors import UserError
-from lexigraph.platt import Platt
-from lexigraph.task import task_for
+from lexigraph.core.errors import UserError
+from lexigraph.core.platt import Platt
+from lexigraph.core.task import task_for
 
 
 def test_a_label_that_training_never_saw_counts_as_wrong():

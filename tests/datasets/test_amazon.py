@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from omegaconf import OmegaConf
 
+from lexigraph.core.errors import UserError
 from lexigraph.datasets.amazon_cleaning import clean_title
 from lexigraph.datasets.amazon_file import Record, as_json, parse
-from lexigraph.errors import UserError
 from lexigraph.parts import build
 
 REPO = Path(__file__).parents[2]

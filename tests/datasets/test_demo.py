@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from omegaconf import OmegaConf
 
+from lexigraph.core.errors import UserError
 from lexigraph.datasets.demo_text import spell
-from lexigraph.errors import UserError
 from lexigraph.parts import build
 
 CONF = Path(__file__).parents[2] / "conf" / "dataset"

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 from omegaconf import OmegaConf
 
+from lexigraph.core.errors import UserError
 from lexigraph.datasets import download
 from lexigraph.datasets.download import fetch
-from lexigraph.errors import UserError
 from lexigraph.parts import build
 
 CONF = Path(__file__).parents[2] / "conf" / "dataset"

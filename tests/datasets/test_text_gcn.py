@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from omegaconf import OmegaConf
 
-from lexigraph.errors import UserError
+from lexigraph.core.errors import UserError
 from lexigraph.parts import build
 
 REPO = Path(__file__).parents[2]

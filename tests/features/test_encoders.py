@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 import torch
 
-from lexigraph.config import wiring
-from lexigraph.errors import UserError
+from lexigraph.core.errors import UserError
+from lexigraph.core.storage import saved_model
+from lexigraph.core.storage.cache import Cache
+from lexigraph.experiments.config import wiring
 from lexigraph.models.base import Sizes
-from lexigraph.storage import saved_model
-from lexigraph.storage.cache import Cache
 from toys import documents_of, settings_of, tiny_encoder
 
 pytestmark = pytest.mark.slow

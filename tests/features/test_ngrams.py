@@ -2,8 +2,8 @@ import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import normalize
 
+from lexigraph.core.storage.cache import Cache
 from lexigraph.features.ngrams import Ngrams
-from lexigraph.storage.cache import Cache
 from toys import documents_of, toy_corpus
 
 

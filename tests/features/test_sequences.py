@@ -3,10 +3,10 @@ import logging
 import numpy as np
 import pytest
 
-from lexigraph.config import wiring
-from lexigraph.errors import UserError
+from lexigraph.core.errors import UserError
+from lexigraph.core.storage.cache import Cache
+from lexigraph.experiments.config import wiring
 from lexigraph.features.sequences import Characters, Words
-from lexigraph.storage.cache import Cache
 from toys import documents_of, settings_of
 
 UNBOUNDED = {"min_count": 1, "max_symbols": 100, "max_length": 100}

@@ -9,10 +9,10 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
-from lexigraph.config import wiring
-from lexigraph.errors import UserError
+from lexigraph.core.errors import UserError
+from lexigraph.core.storage.cache import Cache
+from lexigraph.experiments.config import wiring
 from lexigraph.pipeline import Pipeline
-from lexigraph.storage.cache import Cache
 from toys import documents_of, fitted, settings_of, tiny_encoder, toy_corpus
 
 DOCUMENTS = documents_of(toy_corpus().texts, classes=3)

@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from lexigraph.errors import UserError
+from lexigraph.core.errors import UserError
+from lexigraph.core.storage.cache import Cache
 from lexigraph.features import vector_file
 from lexigraph.features.vector_file import VectorFile
 from lexigraph.pipeline import Pipeline
-from lexigraph.storage.cache import Cache
 from toys import WORDS, documents_of, fitted, toy_corpus
 
 VECTORS = {"the": [1, 0], "Paris": [0, 2], "PARIS": [5, 5], "Café": [7, 7], "café": [3, 4], "late": [9, 9]}
@@ -100,7 +100,7 @@ def test_a_saved_model_needs_no_file_and_holds_no_path(options, tmp_path):
     file.write_text("".join(f"{word} {place}\n" for words, place in places for word in words))
     corpus = toy_corpus()
     evaluation = fitted(corpus, *options.format(file).split(), "cache_dir=cache", "trainer.max_epochs=2")
-    evaluation.refit(evaluation.predict())  # reads the cache
+    evaluation.refit()  # reads the cache
     evaluation.pipeline.save(tmp_path / "model")
     file.unlink()
     assert str(tmp_path) not in (tmp_path / "model" / "parts.json").read_text()

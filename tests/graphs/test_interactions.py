@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array, random_array
 
+from lexigraph.core.errors import UserError
+from lexigraph.core.storage.cache import Cache
 from lexigraph.corpus import Relation
-from lexigraph.errors import UserError
 from lexigraph.graphs import interactions
 from lexigraph.graphs.interactions import Interactions
 from lexigraph.graphs.side import Side
-from lexigraph.storage.cache import Cache
 from toys import documents_of
 
 

@@ -5,11 +5,11 @@ import pytest
 from scipy.sparse import csr_array
 from sklearn.neighbors import NearestNeighbors
 
+from lexigraph.core.storage.cache import Cache
 from lexigraph.features.tfidf import TfIdf
 from lexigraph.graphs import nearest as search
 from lexigraph.graphs.knn import Knn
 from lexigraph.graphs.word_knn import word_weights
-from lexigraph.storage.cache import Cache
 from toys import documents_of
 
 VECTORS = np.random.default_rng(0).normal(size=(60, 5)).astype(np.float32)

@@ -4,9 +4,9 @@ from itertools import permutations
 import numpy as np
 import pytest
 
+from lexigraph.core.storage.cache import Cache
 from lexigraph.graphs import word_document
 from lexigraph.graphs.word_document import WordDocument
-from lexigraph.storage.cache import Cache
 from toys import documents_of
 
 

@@ -8,11 +8,11 @@ import torch
 import torch.nn.functional as F
 from torch import nn
 
-from lexigraph.config import wiring
+from lexigraph.core.storage.cache import Cache
+from lexigraph.experiments.config import wiring
 from lexigraph.models import sequence
 from lexigraph.models.base import Sizes
 from lexigraph.stages import Inputs
-from lexigraph.storage.cache import Cache
 from toys import documents_of, fitted, settings_of, toy_corpus
 
 TEXTS = ["a b c d e f g a b", "c", "g f e", "a b c d", "b b d e f g", "e a"]
@@ -69,7 +69,7 @@ def test_embeddings_start_from_the_vectors_at_one_scale(tmp_path):
     network.initialize(
         Sizes(classes=2, rows=2, features=4, nodes=0, length=2, dimensions=sequences.dimensions)
     )
-    network.prepare(Inputs(documents, sequences), train=np.array([0]))
+    network.prepare(Inputs(documents, sequences, None), train=np.array([0]))
     padding, pretrained, random, never_trained = network.embedding.weight.detach()
     torch.testing.assert_close(pretrained, torch.tensor([0.6, 0.8]) * 2**0.5 * network.embedding_scale)
     assert random.all()

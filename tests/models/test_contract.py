@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 
-from lexigraph.config.compatibility import declarations
+from lexigraph.experiments.config.compatibility import declarations
 from lexigraph.pipeline import Pipeline
 from toys import fitted, settings_of, tiny_encoder, toy_corpus
 
@@ -93,7 +93,7 @@ def test_learns_several_labels_inductively_and_refits(model):
     predictions = evaluation.predict()
     assert evaluation.score(predictions)["test/micro_f1"] >= 0.9
     assert "birds|fruit" in predictions.predicted[evaluation.absent]
-    evaluation.refit(predictions)
+    evaluation.refit()
     task = evaluation.pipeline.task
     predicted = task.decide(evaluation.pipeline.predict_proba(evaluation.corpus))["predicted"]
     assert task.score(evaluation.corpus.labels, predicted)["micro_f1"] >= 0.9

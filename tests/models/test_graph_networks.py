@@ -7,6 +7,7 @@ import torch.nn.functional as F
 from scipy.sparse import csr_array, random_array
 from torch_geometric.nn import GCNConv, SAGEConv
 
+from lexigraph.core.storage.cache import Cache
 from lexigraph.corpus import Relation
 from lexigraph.graphs.base import normalized
 from lexigraph.graphs.links import Links
@@ -17,7 +18,6 @@ from lexigraph.models.sage import Sage
 from lexigraph.models.sgc import Sgc
 from lexigraph.ops.head import head_loss, softmax_cross_entropy
 from lexigraph.stages import Inputs
-from lexigraph.storage.cache import Cache
 from toys import documents_of, fitted, toy_corpus
 
 NODES, CLASSES = 60, 4

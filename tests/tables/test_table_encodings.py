@@ -4,7 +4,7 @@ import tracemalloc
 
 import pytest
 
-from lexigraph.errors import UserError
+from lexigraph.core.errors import UserError
 from lexigraph.tables.lines import file_lines, standard_input_lines
 from lexigraph.tables.reading import open_table
 from lexigraph.tables.text_file import TextFile

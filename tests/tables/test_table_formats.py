@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lexigraph.errors import UserError
+from lexigraph.core.errors import UserError
 from lexigraph.tables.files import files_of
 from lexigraph.tables.lines import file_lines
 from lexigraph.tables.reading import open_table

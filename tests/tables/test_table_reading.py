@@ -7,7 +7,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from lexigraph.errors import UserError
+from lexigraph.core.errors import UserError
 from lexigraph.tables.reading import open_table
 
 SHARED = Path(__file__).parents[3] / "shared" / "data"

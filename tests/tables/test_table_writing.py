@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lexigraph.errors import UserError
+from lexigraph.core.errors import UserError
 from lexigraph.tables.formulas import guard, unguard
 from lexigraph.tables.reading import open_table
 from lexigraph.tables.writing import TableWriter, write_table

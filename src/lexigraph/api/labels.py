@@ -11,8 +11,8 @@ from scipy.sparse import issparse
 from sklearn.exceptions import DataConversionWarning
 
 from lexigraph.api.rows import in_pandas
+from lexigraph.core.errors import UserError
 from lexigraph.datasets.given_labels import GivenLabels
-from lexigraph.errors import UserError
 
 
 def as_labels(y: Any, index: pd.Index, separator: str | None) -> Any:
@@ -75,7 +75,7 @@ def _zeros_and_ones(values: Any) -> bool:
 
 
 def remembered(labels: pd.Series, names: list[str], classes: list[str]) -> GivenLabels:
-    """What each of `classes` was given as. `names` is `labels` as the table's reader spelt them."""
+    """What each of `classes` was given as. `names` is `labels` as the table's reader wrote them."""
     known = set(classes)
     pairs = Counter(pair for pair in zip(names, labels.tolist(), strict=True) if pair[0] in known)
     values = {name: value for (name, value), _ in reversed(pairs.most_common())}  # the commonest spelling
@@ -94,8 +94,8 @@ def with_given_labels(predictions: pd.DataFrame, given: GivenLabels, labels: pd.
     predicted = given.values_of(predictions["predicted"].tolist())
     if given.dtype == "object":
         spelling = dict(zip(given.names, given.values, strict=True))
-        spelt = [spelling.get(name, name) for name in predictions["label"]]
-        return predictions.assign(label=spelt, predicted=predicted)
+        labels_as_given = [spelling.get(name, name) for name in predictions["label"]]
+        return predictions.assign(label=labels_as_given, predicted=predicted)
     label = labels.where(predictions["label"].to_numpy() != "")
     if label.dtype == object:
         label = label.astype(pd.array(given.classes).dtype)  # the type that allows missing values

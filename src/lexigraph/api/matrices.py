@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, csr_matrix, issparse, vstack
 
+from lexigraph.core.errors import UserError
 from lexigraph.corpus import without_point_zero
 from lexigraph.datasets.given_labels import GivenLabels
-from lexigraph.errors import UserError
 from lexigraph.tables.reader import cell_text, listed
 
 

@@ -8,12 +8,12 @@ import pandas as pd
 from pandas.api.types import is_list_like
 from scipy.sparse import issparse
 
+from lexigraph.core.errors import UserError
 from lexigraph.datasets.table_columns import Columns
-from lexigraph.errors import UserError
 from lexigraph.tables.reader import folded
 
 Rows: TypeAlias = pd.DataFrame | Mapping[str, Any] | Iterable[Any]
-Pairs: TypeAlias = pd.DataFrame | Mapping[str, Any] | str | PathLike[str] | None
+PairSource: TypeAlias = pd.DataFrame | Mapping[str, Any] | str | PathLike[str] | None
 
 
 def in_pandas(given: Any, name: str) -> Any:
@@ -54,7 +54,7 @@ def as_table(rows: Rows, columns: Columns) -> pd.DataFrame:
     return pd.DataFrame({names[0]: pd.Series(values, index, object)} | dict.fromkeys(names[1:], ""))
 
 
-def as_pairs(pairs: Pairs, name: str) -> Any:
+def as_pairs(pairs: PairSource, name: str) -> Any:
     """A dict is a table if it holds columns, and named relations if it holds tables."""
     if not isinstance(pairs, Mapping):
         return in_pandas(pairs, name)

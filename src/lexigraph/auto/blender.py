@@ -17,8 +17,8 @@ from torch import Tensor
 
 from lexigraph.auto.panel import Evidence
 from lexigraph.auto.sources import Source
+from lexigraph.core.task import Task
 from lexigraph.parts import Part, fitted
-from lexigraph.task import Task
 
 HIDDEN = 32
 STEPS = 300
@@ -29,7 +29,7 @@ EVEN_ODDS = 0.4  # the score at which a source makes a class as likely as not, t
 
 
 @dataclass(frozen=True)
-class Pairs:
+class Candidates:
     classes: Tensor  # rows × candidates
     descriptions: Tensor  # rows × candidates × columns
 
@@ -62,7 +62,7 @@ class Blender(Part, kind="auto/blender"):
             priors=[source.prior for source in sources], relations=len(relations), candidates=candidates
         )
 
-    def pairs(self, evidence: Evidence) -> Pairs:
+    def pairs(self, evidence: Evidence) -> Candidates:
         """Columns: the sources' scores, their best scores in the row, the class's size, the degrees."""
         scores = evidence.scores[: len(self.priors)]
         guess = sum(prior * score for prior, score in zip(self.priors, scores, strict=True) if prior)
@@ -74,19 +74,19 @@ class Blender(Part, kind="auto/blender"):
             evidence.sizes[classes],
             *evidence.degrees.T[: self.relations, :, None],
         ]
-        return Pairs(classes, torch.stack(torch.broadcast_tensors(*columns), 2))
+        return Candidates(classes, torch.stack(torch.broadcast_tensors(*columns), 2))
 
-    def fit(self, pairs: Pairs, targets: Tensor, folds: Tensor, task: Task, seed: int) -> None:
+    def fit(self, pairs: Candidates, targets: Tensor, folds: Tensor, task: Task, seed: int) -> None:
         random = torch.Generator().manual_seed(seed)
         self.mean = pairs.descriptions.mean((0, 1)).numpy()
         self.spread = pairs.descriptions.std((0, 1)).numpy() + 1e-3
-        taught = [torch.nonzero(folds != fold)[:, 0] for fold in range(int(folds.max()) + 1)]
-        start = self._start(len(taught), random)
+        member_rows = [torch.nonzero(folds != fold)[:, 0] for fold in range(int(folds.max()) + 1)]
+        start = self._start(len(member_rows), random)
         weights = {name: weight.clone().requires_grad_() for name, weight in start.items()}
         optimizer = torch.optim.Adam(weights.values(), fused=True)
         size = min(ROWS_PER_STEP, len(folds))
         for step in range(STEPS):
-            draws = [rows[torch.randint(len(rows), (size,), generator=random)] for rows in taught]
+            draws = [rows[torch.randint(len(rows), (size,), generator=random)] for rows in member_rows]
             batch = torch.stack(draws)
             logits = self._forward(weights, pairs[batch], len(task.classes))
             loss = -task.log_likelihoods(logits.flatten(0, 1), targets[batch.flatten()]).sum() / size
@@ -97,17 +97,17 @@ class Blender(Part, kind="auto/blender"):
             optimizer.step()
         self.weights = {name: weight.detach().numpy() for name, weight in weights.items()}
 
-    def logits(self, pairs: Pairs, classes: int, member: int | None = None) -> Tensor:
+    def logits(self, pairs: Candidates, classes: int, member: int | None = None) -> Tensor:
         """Rows × classes."""
         members = slice(None) if member is None else slice(member, member + 1)
         weights = {name: torch.from_numpy(weight[members]) for name, weight in self.weights.items()}
         return self._forward(weights, pairs[None], classes).mean(0)
 
-    def without(self, source: int, pairs: Pairs) -> Pairs:
+    def without(self, source: int, pairs: Candidates) -> Candidates:
         """The pairs as if this source said the same about everything."""
         columns, descriptions = [source, len(self.priors) + source], pairs.descriptions.clone()
         descriptions[..., columns] = torch.from_numpy(self.mean[columns])
-        return Pairs(pairs.classes, descriptions)
+        return Candidates(pairs.classes, descriptions)
 
     def _start(self, members: int, random: torch.Generator) -> dict[str, Tensor]:
         columns = len(self.mean)
@@ -122,7 +122,7 @@ class Blender(Part, kind="auto/blender"):
             "others": torch.full((members, 1, 1), bias - 2),
         }
 
-    def _forward(self, weights: dict[str, Tensor], pairs: Pairs, classes: int) -> Tensor:
+    def _forward(self, weights: dict[str, Tensor], pairs: Candidates, classes: int) -> Tensor:
         """Members × rows × classes. The pairs have a first axis of members, or of one for all."""
         x = ((pairs.descriptions - torch.from_numpy(self.mean)) / torch.from_numpy(self.spread)).flatten(1, 2)
         squashed = (x.abs() + (x * x + 1).sqrt()).log().copysign(x)  # torch's own asinh is not vectorised

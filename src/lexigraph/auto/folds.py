@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.sparse import csr_array
 
+from lexigraph.core.runtime import Supervision
 from lexigraph.corpus import Corpus
-from lexigraph.runtime import Supervision
 
 NO_FOLD = -1
 

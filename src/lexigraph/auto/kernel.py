@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from lexigraph.auto.sources import Lesson, Source
+from lexigraph.auto.sources import Source, TrainingSet
 from lexigraph.ops.blocks import in_blocks
 from lexigraph.parts import fitted
 
@@ -18,17 +18,17 @@ class Kernel(Source, kind="auto/kernel"):
     landmarks: np.ndarray = fitted()
     weights: np.ndarray = fitted()
 
-    def fit(self, view: np.ndarray, lesson: Lesson) -> None:
-        chosen = np.random.default_rng(lesson.seed).permutation(lesson.rows)[: self.most_landmarks]
+    def fit(self, view: np.ndarray, training: TrainingSet) -> None:
+        chosen = np.random.default_rng(training.seed).permutation(training.rows)[: self.most_landmarks]
         self.centre = view.mean(0, dtype=np.float64).astype(np.float32)
         self.landmarks = self._directions(view[chosen]).numpy()
         # The added identity keeps equal landmarks from making the system singular.
         system = self.penalty * self._kernel(view[chosen]).double().numpy() + 1e-4 * np.eye(len(chosen))
-        sums = np.zeros((lesson.labels.shape[1], len(chosen)))
-        for rows in in_blocks(lesson.rows):
+        sums = np.zeros((training.labels.shape[1], len(chosen)))
+        for rows in in_blocks(training.rows):
             kernel = self._kernel(view[rows]).double().numpy()
             system += kernel.T @ kernel  # NumPy works out only half of a symmetric product
-            sums += lesson.labels[rows].T @ kernel
+            sums += training.labels[rows].T @ kernel
         self.weights = np.linalg.solve(system, sums.T).astype(np.float32)
 
     def scores(self, view: np.ndarray) -> np.ndarray:

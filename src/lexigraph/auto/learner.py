@@ -6,28 +6,30 @@ serves the rows that have none.
 """
 
 from collections.abc import Iterator
-from typing import ClassVar
+from pathlib import Path
 
 import numpy as np
 import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from lexigraph.auto.blender import Blender, Pairs
+from lexigraph.auto.blender import Blender, Candidates
 from lexigraph.auto.folds import NO_FOLD, deal_folds
 from lexigraph.auto.panel import Panel, sources_for
-from lexigraph.auto.sources import Lesson
+from lexigraph.auto.sources import TrainingSet
+from lexigraph.auto.suspects import SUSPECTS, suspects
 from lexigraph.auto.trust import Trial, looks_random
 from lexigraph.auto.views import Views, degrees, relations_of, rows_of, views_of
-from lexigraph.console import log, progress
+from lexigraph.core.console import log, progress
+from lexigraph.core.runtime import Runtime, Supervision
 from lexigraph.corpus import path_levels
 from lexigraph.features.ngrams import Ngrams
-from lexigraph.learner import Learner
 from lexigraph.ops.blocks import in_blocks
 from lexigraph.parts import Count, fitted
-from lexigraph.runtime import Runtime, Supervision
-from lexigraph.stages import Inputs
+from lexigraph.stages import Inputs, Results
+from lexigraph.tables.writing import write_table
 from lexigraph.text.unicode import UnicodeWords
+from lexigraph.training.learner import Learner
 
 LARGE = 50_000_000  # training rows × classes, beyond which two folds have to do
 BLENDED_PER_FOLD = 10_000  # rows; a blender has only some hundred weights
@@ -44,10 +46,17 @@ class Auto(Learner, kind="auto/learner"):
     relations: list[str] = fitted()
     stored_words: csr_array | None = fitted()  # of the rows that new rows can link to
 
-    out_of_fold: ClassVar[bool] = True
-
     def fit(self, inputs: Inputs, supervision: Supervision, runtime: Runtime) -> None:
-        task, choosing = supervision.task, len(supervision.val) > 0
+        self._fit(inputs, supervision, runtime, choosing=True)
+
+    def refit(self, inputs: Inputs, supervision: Supervision, runtime: Runtime) -> None:
+        self._fit(inputs, supervision, runtime, choosing=False)
+
+    def write_outputs(self, folder: Path, results: Results) -> None:
+        write_table(folder / SUSPECTS, suspects(results))
+
+    def _fit(self, inputs: Inputs, supervision: Supervision, runtime: Runtime, choosing: bool) -> None:
+        task = supervision.task
         labels = csr_array(task.indicators(torch.from_numpy(supervision.targets)).numpy(), dtype=np.float32)
         if choosing:
             self.relations = [
@@ -57,7 +66,7 @@ class Auto(Learner, kind="auto/learner"):
         ngrams = self.ngrams.fit_cached(inputs.documents, runtime.cache)
         names = [path_levels(name, inputs.documents.corpus.path_separator)[-1] for name in task.classes]
         leaves = UnicodeWords(keep_symbols=True, fold_spellings=True).transform(names)
-        lesson = Lesson(labels, self.ngrams.of_tokens(leaves), runtime.seed, beliefs=labels)
+        training = TrainingSet(labels, self.ngrams.of_tokens(leaves), runtime.seed, beliefs=labels)
         # These four serve `logits`, and are not saved.
         self._inputs, self._views = inputs, views_of(inputs, self.ngrams, ngrams, self.relations)
         self._folds = np.full(len(inputs), NO_FOLD)
@@ -65,8 +74,8 @@ class Auto(Learner, kind="auto/learner"):
         if choosing:
             count = 2 if len(supervision.train) * len(task.classes) > LARGE else self.folds
             self._folds = deal_folds(inputs.documents.corpus, supervision, labels, count, runtime.seed)
-            self._choose(self._cross_validate(lesson, supervision))
-        self.panel = self._panels[NO_FOLD] = Panel.taught(self._views, lesson)
+            self._choose(self._cross_validate(training, supervision))
+        self.panel = self._panels[NO_FOLD] = Panel.fit(self._views, training)
         self.stored_words = self.ngrams.leading(ngrams, 1) if self.relations else None
 
     def logits(self, inputs: Inputs, rows: np.ndarray) -> Iterator[Tensor]:
@@ -88,17 +97,17 @@ class Auto(Learner, kind="auto/learner"):
         links = relations_of(inputs.graph)
         return ~np.any([np.diff(links[relation].indptr) for relation in self.relations], 0)
 
-    def _cross_validate(self, lesson: Lesson, supervision: Supervision) -> list[Trial]:
+    def _cross_validate(self, training: TrainingSet, supervision: Supervision) -> list[Trial]:
         """Fits the folds' panels, and then the text's blender and, with relations, one for every source."""
         sources = sources_for(self._views)
         own = [source for source in sources if source.relation is None]
-        candidates = max(self.candidates, 2 * int(lesson.labels.sum(1).max()))
+        candidates = max(self.candidates, 2 * int(training.labels.sum(1).max()))
         blenders = [Blender.of(group, candidates) for group in ([own, sources] if self.relations else [own])]
-        pairs: dict[Blender, list[Pairs]] = {blender: [] for blender in blenders}
-        random, rows = np.random.default_rng(lesson.seed), []
+        pairs: dict[Blender, list[Candidates]] = {blender: [] for blender in blenders}
+        random, rows = np.random.default_rng(training.seed), []
         for fold in progress(range(self._folds.max() + 1), "Cross-validating", unit=" folds"):
             hidden = self._folds == fold
-            panel = self._panels[fold] = Panel.taught(self._views, lesson.hiding(hidden))
+            panel = self._panels[fold] = Panel.fit(self._views, training.hiding(hidden))
             for block in in_blocks(random.permutation(np.flatnonzero(hidden))[:BLENDED_PER_FOLD]):
                 evidence = panel.evidence(rows_of(self._views, block))
                 rows += block.tolist()
@@ -107,8 +116,8 @@ class Auto(Learner, kind="auto/learner"):
         targets, folds = torch.from_numpy(supervision.targets[rows]), torch.from_numpy(self._folds[rows])
         linked, trials = degrees(self._views)[rows].any(1), []
         for blender in blenders:
-            joined = Pairs.joined(pairs.pop(blender))
-            blender.fit(joined, targets, folds, supervision.task, lesson.seed)
+            joined = Candidates.joined(pairs.pop(blender))
+            blender.fit(joined, targets, folds, supervision.task, training.seed)
             trials.append(Trial(blender, joined, targets, folds, linked, supervision.task))
         return trials
 

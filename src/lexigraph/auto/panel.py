@@ -11,7 +11,7 @@ from scipy.special import softmax
 from torch import Tensor
 
 from lexigraph.auto.kernel import Kernel
-from lexigraph.auto.sources import Lesson, NaiveBayes, Names, SelfTaughtSvm, Source, Svm, WeightedSvm
+from lexigraph.auto.sources import NaiveBayes, Names, SelfTaughtSvm, Source, Svm, TrainingSet, WeightedSvm
 from lexigraph.auto.views import Views, degrees
 from lexigraph.auto.votes import Spread, Votes, likeliest
 from lexigraph.ops.blocks import in_blocks
@@ -60,13 +60,13 @@ class Panel(Part, kind="auto/panel"):
     sizes: np.ndarray
 
     @classmethod
-    def taught(cls, views: Views, lesson: Lesson) -> Self:
+    def fit(cls, views: Views, training: TrainingSet) -> Self:
         best, *rest = sources_for(views)
-        best.fit(views[None, best.view], lesson)
-        lesson = dataclasses.replace(lesson, beliefs=_beliefs(best, views[None, best.view], lesson))
+        best.fit(views[None, best.view], training)
+        training = dataclasses.replace(training, beliefs=_beliefs(best, views[None, best.view], training))
         for source in rest:
-            source.fit(views[source.relation, source.view], lesson)
-        return cls(sources=[best, *rest], sizes=np.log1p(lesson.labels.sum(0)))
+            source.fit(views[source.relation, source.view], training)
+        return cls(sources=[best, *rest], sizes=np.log1p(training.labels.sum(0)))
 
     def evidence(self, views: Views) -> Evidence:
         scores = [
@@ -75,10 +75,10 @@ class Panel(Part, kind="auto/panel"):
         return Evidence(scores, torch.from_numpy(self.sizes), degrees(views).log1p())
 
 
-def _beliefs(source: Source, view: csr_array, lesson: Lesson) -> csr_array:
+def _beliefs(source: Source, view: csr_array, training: TrainingSet) -> csr_array:
     """The shown labels, and the source's guesses in the other rows."""
     guesses = [
-        likeliest(softmax(SHARPNESS * source.scores(view[rows]), 1)) for rows in in_blocks(lesson.others)
+        likeliest(softmax(SHARPNESS * source.scores(view[rows]), 1)) for rows in in_blocks(training.others)
     ]
-    both = vstack([lesson.labels[lesson.rows], *guesses], format="csr")
-    return both[np.argsort(np.concatenate([lesson.rows, lesson.others]))]
+    both = vstack([training.labels[training.rows], *guesses], format="csr")
+    return both[np.argsort(np.concatenate([training.rows, training.others]))]

@@ -18,7 +18,7 @@ from lexigraph.parts import Part, fitted
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingSet:
     """What a source may learn from, besides its view."""
 
     labels: csr_array  # Y
@@ -35,7 +35,7 @@ class Lesson:
     def others(self) -> np.ndarray:
         return np.flatnonzero(np.diff(self.labels.indptr) == 0)
 
-    def hiding(self, hidden: np.ndarray) -> "Lesson":
+    def hiding(self, hidden: np.ndarray) -> "TrainingSet":
         """Without the labels of the rows where `hidden` is true."""
         labels = csr_array(self.labels * ~hidden[:, None])
         labels.eliminate_zeros()
@@ -48,7 +48,7 @@ class Source(Part):
     relation: str | None = None
     prior: float = 0.0  # the weight of its score in a logit, before the blender has learned better
 
-    def fit(self, view: Any, lesson: Lesson) -> None:
+    def fit(self, view: Any, training: TrainingSet) -> None:
         raise NotImplementedError
 
     def scores(self, view: Any) -> np.ndarray:
@@ -66,8 +66,8 @@ class Linear(Source):
 
 
 class Svm(Linear, kind="auto/svm"):
-    def fit(self, view: csr_array, lesson: Lesson) -> None:
-        self.weights = fit_svm(view[lesson.rows], lesson.labels[lesson.rows], lesson.seed)
+    def fit(self, view: csr_array, training: TrainingSet) -> None:
+        self.weights = fit_svm(view[training.rows], training.labels[training.rows], training.seed)
 
 
 class WeightedSvm(Svm, kind="auto/weighted_svm"):
@@ -75,16 +75,16 @@ class WeightedSvm(Svm, kind="auto/weighted_svm"):
 
     scales: np.ndarray = fitted()
 
-    def fit(self, view: csr_array, lesson: Lesson) -> None:
-        counts = csr_array(view.sign().T @ lesson.labels)
-        overall = (lesson.labels.sum(0) / lesson.labels.sum())[counts.indices]
+    def fit(self, view: csr_array, training: TrainingSet) -> None:
+        counts = csr_array(view.sign().T @ training.labels)
+        overall = (training.labels.sum(0) / training.labels.sum())[counts.indices]
         # Two imagined rows with the overall shares, so that a rare term tells little.
         totals = counts.sum(1) + 2
         shares = (counts.data + 2 * overall) / np.repeat(totals, np.diff(counts.indptr))
         # A class without the term has the ratio 2 / total; the stored entries correct for the rest.
         counts.data = shares * np.log1p(counts.data / (2 * overall))
         self.scales = np.sqrt(np.maximum(counts.sum(1) + np.log(2 / totals), 1e-4)).astype(np.float32)
-        super().fit(self._scaled(view), lesson)
+        super().fit(self._scaled(view), training)
 
     def scores(self, view: csr_array) -> np.ndarray:
         return super().scores(self._scaled(view))
@@ -100,12 +100,12 @@ class SelfTaughtSvm(WeightedSvm, kind="auto/self_taught_svm"):
 
     surest: float = 0.8  # the share of the guesses that it takes as labels
 
-    def fit(self, view: csr_array, lesson: Lesson) -> None:
-        sureness = lesson.beliefs.max(1).toarray()[lesson.others]
-        rows = lesson.others[np.argsort(-sureness, kind="stable")[: int(self.surest * len(sureness))]]
-        guesses = np.ones(len(rows), np.float32), (rows, lesson.beliefs.argmax(1)[rows])
-        labels = lesson.labels + csr_array(guesses, lesson.labels.shape)
-        super().fit(view, dataclasses.replace(lesson, labels=labels))
+    def fit(self, view: csr_array, training: TrainingSet) -> None:
+        sureness = training.beliefs.max(1).toarray()[training.others]
+        rows = training.others[np.argsort(-sureness, kind="stable")[: int(self.surest * len(sureness))]]
+        guesses = np.ones(len(rows), np.float32), (rows, training.beliefs.argmax(1)[rows])
+        labels = training.labels + csr_array(guesses, training.labels.shape)
+        super().fit(view, dataclasses.replace(training, labels=labels))
 
 
 class NaiveBayes(Linear, kind="auto/naive_bayes"):
@@ -120,8 +120,8 @@ class NaiveBayes(Linear, kind="auto/naive_bayes"):
     by_term: np.ndarray = fitted()
     by_class: np.ndarray = fitted()
 
-    def fit(self, view: csr_array, lesson: Lesson) -> None:
-        counts = csr_array(view.T @ lesson.labels)
+    def fit(self, view: csr_array, training: TrainingSet) -> None:
+        counts = csr_array(view.T @ training.labels)
         totals, masses, added = counts.sum(1), counts.sum(0), self.smoothing * max(view.shape[1], 1)
         self.by_term = -np.log1p(totals / self.smoothing)
         self.by_class = np.log((masses.sum() - masses + added) / (masses + added))
@@ -140,5 +140,5 @@ class NaiveBayes(Linear, kind="auto/naive_bayes"):
 class Names(Linear, kind="auto/names"):
     """The cosine of the text and the class's own name."""
 
-    def fit(self, view: csr_array, lesson: Lesson) -> None:
-        self.weights = csr_array(lesson.names.T)
+    def fit(self, view: csr_array, training: TrainingSet) -> None:
+        self.weights = csr_array(training.names.T)

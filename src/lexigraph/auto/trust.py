@@ -6,9 +6,9 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from lexigraph.auto.blender import Blender, Pairs
+from lexigraph.auto.blender import Blender, Candidates
 from lexigraph.auto.sources import Source
-from lexigraph.task import Task
+from lexigraph.core.task import Task
 
 
 @dataclass(frozen=True)
@@ -16,13 +16,13 @@ class Trial:
     """A blender and its out-of-fold rows."""
 
     blender: Blender
-    pairs: Pairs
+    pairs: Candidates
     targets: Tensor
     folds: Tensor
     linked: Tensor
     task: Task
 
-    def losses(self, pairs: Pairs | None = None) -> Tensor:
+    def losses(self, pairs: Candidates | None = None) -> Tensor:
         """Each row's log loss, under the member that did not train on it."""
         losses = torch.empty(len(self.folds))
         for fold in self.folds.unique().tolist():

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from scipy.sparse import csr_array, vstack
 
-from lexigraph.auto.sources import Lesson, Linear
+from lexigraph.auto.sources import Linear, TrainingSet
 from lexigraph.ops.blocks import in_blocks
 
 BELIEFS_PER_ROW = 8
@@ -13,20 +13,20 @@ BELIEFS_PER_ROW = 8
 class Votes(Linear, kind="auto/votes"):
     """√(X Y)."""
 
-    def fit(self, view: csr_array, lesson: Lesson) -> None:
-        self.weights = lesson.labels
+    def fit(self, view: csr_array, training: TrainingSet) -> None:
+        self.weights = training.labels
 
     def scores(self, view: csr_array) -> np.ndarray:
         return np.sqrt(super().scores(view))
 
 
 class Spread(Votes, kind="auto/spread"):
-    """√(X B), after steps of B ← 0.2 B₀ + 0.8 X B from the lesson's beliefs B₀, as in Correct & Smooth."""
+    """√(X B), after steps of B ← 0.2 B₀ + 0.8 X B from the training's beliefs B₀, as in Correct & Smooth."""
 
     steps: int = 2
 
-    def fit(self, view: csr_array, lesson: Lesson) -> None:
-        self.weights = start = lesson.beliefs
+    def fit(self, view: csr_array, training: TrainingSet) -> None:
+        self.weights = start = training.beliefs
         for _ in range(self.steps):
             blocks = in_blocks(np.arange(view.shape[0]))
             mixed = (0.2 * start[rows] + 0.8 * (view[rows] @ self.weights) for rows in blocks)

@@ -7,13 +7,13 @@ from typing import Annotated, ClassVar, Literal
 import msgspec
 import numpy as np
 
+from lexigraph.core.errors import UserError
 from lexigraph.corpus import Corpus, Relation
 from lexigraph.datasets.amazon_cleaning import CategoryPath, category_paths, clean_title
 from lexigraph.datasets.amazon_file import Record, download_fault, read_records
 from lexigraph.datasets.base import Dataset
 from lexigraph.datasets.demo_file import SYNTHETIC_PREFIX
 from lexigraph.datasets.download import fetch
-from lexigraph.errors import UserError
 from lexigraph.parts import Count
 
 RELATIONS = ("also_viewed", "also_bought", "bought_together", "buy_after_viewing")

@@ -17,8 +17,8 @@ from pathlib import Path
 
 import msgspec
 
-from lexigraph.console import progress
-from lexigraph.errors import UserError
+from lexigraph.core.console import progress
+from lexigraph.core.errors import UserError
 
 MIB = 1 << 20
 LONGEST_LINE = 8 * MIB

@@ -42,7 +42,7 @@ class Demo(Dataset, kind="dataset/demo"):
             self.classes,
             lengths=3 + rng.poisson(7, self.rows),
             common_words=2000 + self.rows * 2 // 3,
-            telling=0.4,
+            topical=0.4,
         )
         ids = [f"{SYNTHETIC_PREFIX}{row:07}" for row in range(self.rows)]
         return Corpus(
@@ -69,7 +69,7 @@ class DemoQueries(Dataset, kind="dataset/demo_queries"):
             self.classes,
             lengths=1 + rng.poisson(2.4, self.rows),
             common_words=200 + self.rows // 20,
-            telling=0.7,
+            topical=0.7,
             misspelt=0.12,
         )
         return Corpus(

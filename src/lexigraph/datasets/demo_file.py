@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from lexigraph.console import log, progress
+from lexigraph.core.console import log, progress
+from lexigraph.core.errors import UserError
 from lexigraph.corpus import Corpus
-from lexigraph.errors import UserError
 
 SYNTHETIC_PREFIX = "SYN"  # of every id, by which the Amazon reader knows the data is made up
 UNLINKED = 0.56  # extra products without links, a row: Home & Kitchen has about 437,000 for 279,788 rows

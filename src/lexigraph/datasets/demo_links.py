@@ -6,11 +6,11 @@ import numpy as np
 from numpy.random import Generator
 from scipy.sparse import csr_array
 
+from lexigraph.core.errors import UserError
 from lexigraph.corpus import Relation
 from lexigraph.datasets.demo_text import confuse, zipf
-from lexigraph.errors import UserError
 
-Pairs = tuple[np.ndarray, np.ndarray]
+EdgeIndex = tuple[np.ndarray, np.ndarray]
 
 WITHIN_TOPIC = 0.6  # share of links drawn inside a topic; misfiled rows leave about 55% inside a class
 BLOCK = 4_000_000  # pairs drawn at a time
@@ -28,7 +28,7 @@ def link_count(rows: int, wanted: int | None) -> int:
     return wanted
 
 
-def draw_links(rng: Generator, topics: np.ndarray, classes: int, count: int) -> Pairs:
+def draw_links(rng: Generator, topics: np.ndarray, classes: int, count: int) -> EdgeIndex:
     """Exactly `count` different pairs of rows, with every row in one."""
     rows = len(topics)
     by_topic = np.argsort(topics, kind="stable").astype(np.int32)
@@ -39,7 +39,7 @@ def draw_links(rng: Generator, topics: np.ndarray, classes: int, count: int) -> 
     def anyone(size: int) -> np.ndarray:
         return tickets[rng.integers(len(tickets), size=size)]
 
-    def within_topic(size: int) -> Pairs:
+    def within_topic(size: int) -> EdgeIndex:
         source = anyone(size)
         topic = topics[source]
         return source, tickets[rng.integers(bounds[topic], bounds[topic + 1])]
@@ -52,7 +52,7 @@ def draw_links(rng: Generator, topics: np.ndarray, classes: int, count: int) -> 
     return (keys // rows).astype(np.int32), (keys % rows).astype(np.int32)
 
 
-def _keys(pairs: Pairs, rows: int) -> np.ndarray:
+def _keys(pairs: EdgeIndex, rows: int) -> np.ndarray:
     """One number for each unordered pair of different rows, sorted and without repeats."""
     low, high = np.minimum(*pairs), np.maximum(*pairs)
     keys = np.sort((low.astype(np.int64) * rows + high)[low != high])
@@ -60,7 +60,7 @@ def _keys(pairs: Pairs, rows: int) -> np.ndarray:
 
 
 def _grow(
-    rng: Generator, keys: np.ndarray, count: int, draw: Callable[[int], Pairs], rows: int
+    rng: Generator, keys: np.ndarray, count: int, draw: Callable[[int], EdgeIndex], rows: int
 ) -> np.ndarray:
     """`keys` with new pairs from `draw` until there are `count`."""
     while (missing := count - len(keys)) > 0:

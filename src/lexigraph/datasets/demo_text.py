@@ -1,11 +1,11 @@
-"""Made-up categories and texts. A word is a number until it is spelt, so that drawing is vectorised."""
+"""Made-up categories and texts. A word is a number until it is written out, so that drawing is vectorised."""
 
 from itertools import pairwise
 
 import numpy as np
 from numpy.random import Generator
 
-from lexigraph.errors import UserError
+from lexigraph.core.errors import UserError
 
 SIBLINGS = 5  # classes on one shelf, which share words and are mistaken for one another
 SHELVES = 6  # shelves in one department
@@ -64,10 +64,10 @@ def draw_texts(
     *,
     lengths: np.ndarray,
     common_words: int,
-    telling: float,
+    topical: float,
     misspelt: float = 0,
 ) -> list[str]:
-    """A text for each topic. A `telling` share of words are its class's or shelf's, the rest common."""
+    """A text for each topic. A `topical` share of words are its class's or shelf's, the rest common."""
     pool = classes * KEYWORDS  # drawn with repeats, so that a keyword can belong to several classes
     keywords = rng.integers(pool, size=(2, classes, KEYWORDS))
     spellings = np.empty((pool + common_words) * (MISSPELLINGS + 1), object)
@@ -78,12 +78,12 @@ def draw_texts(
         size = len(topic)
         of_shelf = (rng.random(size) < 0.35).astype(int)
         keyword = keywords[of_shelf, np.where(of_shelf, topic // SIBLINGS, topic), zipf(rng, KEYWORDS, size)]
-        words = np.where(rng.random(size) < telling, keyword, pool + zipf(rng, common_words, size, flat=10))
+        words = np.where(rng.random(size) < topical, keyword, pool + zipf(rng, common_words, size, flat=10))
         mistakes = rng.integers(1, MISSPELLINGS + 1, size) * (rng.random(size) < misspelt)
         forms = words * (MISSPELLINGS + 1) + mistakes
         used = np.flatnonzero(np.bincount(forms))
         for form in used[~spellings[used].astype(bool)].tolist():
             spellings[form] = spell(*divmod(form, MISSPELLINGS + 1))
-        spelt = spellings[forms].tolist()
-        texts += [" ".join(spelt[a:b]) for a, b in pairwise([0, *np.cumsum(counts).tolist()])]
+        written = spellings[forms].tolist()
+        texts += [" ".join(written[a:b]) for a, b in pairwise([0, *np.cumsum(counts).tolist()])]
     return texts

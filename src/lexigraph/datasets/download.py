@@ -8,8 +8,8 @@ from typing import Any
 
 from filelock import FileLock
 
-from lexigraph.console import log, progress
-from lexigraph.errors import UserError
+from lexigraph.core.console import log, progress
+from lexigraph.core.errors import UserError
 
 Check = Callable[[Path], str | None]  # what is wrong with a file, if anything
 

@@ -13,10 +13,10 @@ from lexigraph.datasets.table_stream import new_rows
 from lexigraph.tables.files import files_of
 from lexigraph.tables.reader import cell_text
 
-__all__ = ["Columns", "Table", "corpus_from_frames", "new_rows"]
+__all__ = ["Columns", "TableDataset", "corpus_from_frames", "new_rows"]
 
 
-class Table(Dataset, kind="dataset/table"):
+class TableDataset(Dataset, kind="dataset/table"):
     path: str
     sheet: str | int | None  # a name; the config reads one such as 2024 as a number
     encoding: str | None

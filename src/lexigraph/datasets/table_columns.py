@@ -2,10 +2,10 @@
 
 import dataclasses
 
+from lexigraph.core.errors import UserError
 from lexigraph.corpus import PATH_SEPARATOR
-from lexigraph.errors import UserError
 from lexigraph.parts import Part
-from lexigraph.tables.reader import Block, Reader
+from lexigraph.tables.reader import CellBlock, Reader
 
 
 class Columns(Part, kind="dataset/columns"):
@@ -57,7 +57,7 @@ def mend_for(setting: str) -> str:
     return f"Rename a column, or set {group}.{setting} when training"
 
 
-def joined_texts(block: Block, columns: list[str]) -> list[str]:
+def joined_texts(block: CellBlock, columns: list[str]) -> list[str]:
     if len(columns) == 1:
         return block.cells[columns[0]]
     return [

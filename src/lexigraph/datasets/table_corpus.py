@@ -5,12 +5,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from lexigraph.core.errors import UserError
 from lexigraph.corpus import Corpus, classes_of
 from lexigraph.datasets.table_columns import Columns, joined_texts, mend_for
 from lexigraph.datasets.table_labels import tidy_labels
-from lexigraph.datasets.table_pairs import Edges, Pairs, named_edges, read_edges, read_interactions
-from lexigraph.errors import UserError
-from lexigraph.tables.reader import Block, Reader, folded, quoted
+from lexigraph.datasets.table_pairs import Edges, WeightedPairs, named_edges, read_edges, read_interactions
+from lexigraph.tables.reader import CellBlock, Reader, folded, quoted
 from lexigraph.tables.reading import Source, open_table
 
 _SPLITS = {
@@ -85,7 +85,7 @@ def _read_nodes(table: Reader, columns: Columns, needs_ids: bool) -> Corpus:
 
     corpus = Corpus(
         ids=_unique_ids(table, rows, cells[row_id]) if row_id else row_numbers(table, rows),
-        texts=joined_texts(Block(rows, cells), text_columns),
+        texts=joined_texts(CellBlock(rows, cells), text_columns),
         label_separator=separator,
         path_separator=columns.path_separator,
         groups=cells[group] if group else None,
@@ -145,7 +145,7 @@ def _set_splits(corpus: Corpus, table: Reader, rows: list[int], cells: list[str]
         corpus.notes.append(f"{table.name}: put {_rows(unassigned)} with a label and no split in train.")
 
 
-def _note_unknown(corpus: Corpus, nodes: Reader, pairs: Pairs, unknown: np.ndarray) -> None:
+def _note_unknown(corpus: Corpus, nodes: Reader, pairs: WeightedPairs, unknown: np.ndarray) -> None:
     if unknown.all():
         raise pairs.no_match(nodes.name, corpus.ids[0])
     corpus.notes += pairs.table.notes

@@ -14,7 +14,7 @@ USUAL = "usual"  # in `missing_labels`, it stands for the placeholders
 _ERRORS = {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!"}
 PLACEHOLDERS = {"N/A", "n/a", "NULL", "null", "nan", "NaN", "<NA>", "\\N", "?", "-", *_ERRORS}
 # These can be real classes: NA is North America.
-_DOUBTFUL = {"na", "n.a.", "none", "unknown", "tbd", "unlabelled", "unlabeled"}
+_AMBIGUOUS = {"na", "n.a.", "none", "unknown", "tbd", "unlabelled", "unlabeled"}
 _NUMBER = re.compile(r"[+-]?\d+(\.\d*)?")
 
 
@@ -43,7 +43,7 @@ def tidy_labels(cells: Sequence[str], separator: str | None, columns: Columns) -
             cell: list(dict.fromkeys(map(without_point_zero, labels))) for cell, labels in pieces.items()
         }
         classes = set().union(*pieces.values())
-    notes += _doubts(classes, separator, columns.path_separator)
+    notes += _warnings(classes, separator, columns.path_separator)
     tidy = {cell: (separator or "").join(labels) for cell, labels in pieces.items()}
     return [tidy[cell] for cell in cells], notes
 
@@ -53,12 +53,12 @@ def _missing(given: Collection[str], labels: set[str]) -> set[str]:
     return {name for entry in given for name in (usual if entry == USUAL else [entry])}
 
 
-def _doubts(classes: set[str], separator: str | None, path_separator: str | None) -> list[str]:
+def _warnings(classes: set[str], separator: str | None, path_separator: str | None) -> list[str]:
     notes = []
-    if doubtful := sorted(name for name in classes if name.casefold() in _DOUBTFUL):
+    if ambiguous := sorted(name for name in classes if name.casefold() in _AMBIGUOUS):
         notes.append(
-            f"kept {listed(doubtful)} among the classes. A label that means no label "
-            f"belongs in 'dataset.missing_labels=[{USUAL},\"{doubtful[0]}\"]'."
+            f"kept {listed(ambiguous)} among the classes. A label that means no label "
+            f"belongs in 'dataset.missing_labels=[{USUAL},\"{ambiguous[0]}\"]'."
         )
     if alike := _look_alikes(classes):
         notes.append(f"labels {listed(alike)} look alike, but are separate classes.")

@@ -8,9 +8,9 @@ from typing import TypeAlias
 import numpy as np
 from scipy.sparse import csr_array
 
-from lexigraph.corpus import Relation, numbered, respelt
+from lexigraph.core.errors import UserError
+from lexigraph.corpus import Relation, numbered, other_number_form
 from lexigraph.datasets.table_columns import Columns
-from lexigraph.errors import UserError
 from lexigraph.tables.reader import Reader, quoted
 from lexigraph.tables.reading import Source, open_table
 from lexigraph.tables.weights import Weights
@@ -19,7 +19,7 @@ Edges: TypeAlias = "Source | Mapping[str, Source] | None"
 
 
 @dataclass
-class Pairs:
+class WeightedPairs:
     table: Reader
     first_row: int
     left: np.ndarray  # places in `ids`
@@ -62,14 +62,16 @@ def with_used_targets(matrix: csr_array, targets: list[str]) -> Relation:
     return Relation(matrix=matrix[:, kept], targets=[targets[place] for place in kept.tolist()])
 
 
-def read_edges(source: Source, columns: Columns, known: Iterable[str], encoding: str | None) -> Pairs:
+def read_edges(source: Source, columns: Columns, known: Iterable[str], encoding: str | None) -> WeightedPairs:
     table = open_table(source, [columns.src_column, columns.dst_column], "edges", encoding=encoding)
     ends = columns.required(table, "src_column"), columns.required(table, "dst_column")
     ids = _Numbering(known)
     return _read_pairs(table, *ends, columns.optional(table, "weight_column"), ids, ids)
 
 
-def read_interactions(source: Source, columns: Columns, known: Iterable[str], encoding: str | None) -> Pairs:
+def read_interactions(
+    source: Source, columns: Columns, known: Iterable[str], encoding: str | None
+) -> WeightedPairs:
     like_nodes = columns.id_column or columns.interaction_id_column
     table = open_table(
         source,
@@ -93,7 +95,7 @@ class _Numbering(dict[str, int]):
         super().__init__(numbered(self.names))
 
     def __missing__(self, name: str) -> int:
-        number = self.get(respelt(name), self._known)
+        number = self.get(other_number_form(name), self._known)
         if number >= self._known:
             number = len(self.names)
             self.names.append(name)
@@ -103,7 +105,7 @@ class _Numbering(dict[str, int]):
 
 def _read_pairs(
     table: Reader, left: str, right: str, weight: str | None, ids: _Numbering, targets: _Numbering
-) -> Pairs:
+) -> WeightedPairs:
     lefts, rights, weights = array("i"), array("i"), Weights(table)
     first_row = 0
     for block in table.blocks(filter(None, [left, right, weight])):
@@ -119,6 +121,6 @@ def _read_pairs(
             weights.extend(block, weight)
     if not lefts:
         raise UserError(f"{table.name} has no rows. Add some, or leave the table out.")
-    return Pairs(
+    return WeightedPairs(
         table, first_row, np.asarray(lefts), np.asarray(rights), weights.finish(), ids.names, targets.names
     )

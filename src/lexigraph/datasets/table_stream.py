@@ -7,22 +7,22 @@ from pathlib import Path
 import numpy as np
 from scipy.sparse import csr_array
 
-from lexigraph.console import log
-from lexigraph.corpus import Corpus, NewRelation, Relation, numbered, positions, respelt
+from lexigraph.core.console import log
+from lexigraph.core.errors import UserError
+from lexigraph.corpus import Corpus, NewRelation, Relation, numbered, other_number_form, positions
 from lexigraph.datasets.table_columns import Columns, joined_texts
 from lexigraph.datasets.table_corpus import require_ids, row_numbers, skipped_note
 from lexigraph.datasets.table_pairs import (
     Edges,
-    Pairs,
+    WeightedPairs,
     named_edges,
     read_edges,
     read_interactions,
     with_used_targets,
 )
-from lexigraph.errors import UserError
 from lexigraph.tables.files import existing_file, format_of
 from lexigraph.tables.lines import file_lines, standard_input_lines
-from lexigraph.tables.reader import Block, Reader
+from lexigraph.tables.reader import CellBlock, Reader
 from lexigraph.tables.reading import Source, open_table
 
 
@@ -62,7 +62,7 @@ class _Lookup:
 
     def __init__(
         self,
-        pairs: Pairs,
+        pairs: WeightedPairs,
         relation: Relation,
         merge: Callable[[csr_array, csr_array], csr_array],
         looped: frozenset[str] = frozenset(),
@@ -77,7 +77,7 @@ class _Lookup:
     def of_edges(cls, source: Source, columns: Columns, encoding: str | None) -> "_Lookup":
         pairs = read_edges(source, columns, [""], encoding)
         looped = [pairs.ids[place] for place in pairs.left[pairs.left == pairs.right].tolist()]
-        spellings = frozenset([*looped, *map(respelt, looped)])
+        spellings = frozenset([*looped, *map(other_number_form, looped)])
         return cls(pairs, pairs.as_links(len(pairs.ids)), csr_array.maximum, spellings)
 
     @classmethod
@@ -88,7 +88,7 @@ class _Lookup:
     def rows(self, ids: list[str]) -> Relation:
         """Row 1 also gets the pairs of 1.0, unless a row has that name."""
         taken = set(ids)
-        spare = ["" if name in taken else name for name in map(respelt, ids)]
+        spare = ["" if name in taken else name for name in map(other_number_form, ids)]
         places, others = (np.maximum(positions(names, self._index), 0) for names in (ids, spare))
         self.matched |= bool(places.any() or others.any())
         matrix = self._relation.matrix[places]
@@ -135,7 +135,7 @@ def _table_batches(table: Reader, columns: Columns, size: int, needs_ids: bool) 
     return (Corpus(ids=block.cells[row_id], texts=joined_texts(block, text_columns)) for block in blocks)
 
 
-def _numbered_rows(table: Reader, blocks: Iterator[Block], text_columns: list[str]) -> Iterator[Corpus]:
+def _numbered_rows(table: Reader, blocks: Iterator[CellBlock], text_columns: list[str]) -> Iterator[Corpus]:
     kept = skipped = 0
     for block in blocks:
         kept += len(block.rows)

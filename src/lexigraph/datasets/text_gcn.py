@@ -5,10 +5,10 @@ from typing import Annotated
 
 import msgspec
 
+from lexigraph.core.errors import UserError
 from lexigraph.corpus import Corpus
 from lexigraph.datasets.base import Dataset
 from lexigraph.datasets.download import fetch
-from lexigraph.errors import UserError
 
 SPLITS = {
     "train": "train",

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from lexigraph.errors import UserError
+from lexigraph.core.errors import UserError
+from lexigraph.core.storage.cache import Cache
 from lexigraph.parts import fitted
 from lexigraph.stages import Documents, Stage
-from lexigraph.storage.cache import Cache
 
 
 class Features(Stage):

@@ -7,15 +7,15 @@ from typing import Any, ClassVar
 import numpy as np
 import torch
 
-from lexigraph.console import progress
-from lexigraph.errors import UserError
+from lexigraph.core.console import progress
+from lexigraph.core.errors import UserError
+from lexigraph.core.storage.cache import Cache
 from lexigraph.features.base import Features
 from lexigraph.features.pretrained import Pretrained, check_architecture, fetching
 from lexigraph.ops.devices import accelerator_for
 from lexigraph.ops.precision import mixed
 from lexigraph.parts import Count, fitted
 from lexigraph.stages import Documents
-from lexigraph.storage.cache import Cache
 
 TEXTS_PER_STEP = 2048  # of the progress bar
 

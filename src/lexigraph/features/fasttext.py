@@ -9,12 +9,12 @@ from typing import Literal
 import numpy as np
 from scipy.sparse import csr_array
 
-from lexigraph.console import progress
+from lexigraph.core.console import progress
+from lexigraph.core.storage.cache import Cache
 from lexigraph.features.base import WordVectors
 from lexigraph.ops.rows import row_shares
 from lexigraph.parts import Count, Positive, Seed, Share, fitted
 from lexigraph.stages import Documents
-from lexigraph.storage.cache import Cache
 from lexigraph.text.tokens import Tokens, Vocabulary
 
 MOST_PASSES = 50

@@ -1,6 +1,7 @@
 """Topic shares from gensim's LDA, fitted on the texts alone."""
 
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -8,12 +9,13 @@ import regex
 from scipy.sparse import csr_array
 from scipy.special import digamma
 
-from lexigraph.console import log, progress
+from lexigraph.core.console import log, progress
+from lexigraph.core.storage.cache import Cache
 from lexigraph.features.base import Features
+from lexigraph.features.topics import write_topics
 from lexigraph.ops.blocks import even_spans
 from lexigraph.parts import Count, Seed, Share, fitted
-from lexigraph.stages import Documents
-from lexigraph.storage.cache import Cache
+from lexigraph.stages import Documents, Results
 from lexigraph.text.tokens import Tokens, Vocabulary
 
 INFERENCE_STEPS = 50  # gensim's own limit
@@ -92,6 +94,9 @@ class Lda(Features, kind="features/lda"):
         counts = documents.tokens.within(self.vocabulary).counts()
         gamma = _inferred(counts, self.word_weights, self.prior, INFERENCE_STEPS)[0]
         return gamma / gamma.sum(1, keepdims=True)
+
+    def write_outputs(self, folder: Path, results: Results) -> None:
+        write_topics(folder, self.transform(results.documents), self.top_words, results)
 
     @cached_property
     def top_words(self) -> list[list[str]]:

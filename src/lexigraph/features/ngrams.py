@@ -3,18 +3,18 @@
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
+from lexigraph.core.storage.cache import Cache
 from lexigraph.corpus import move_columns
 from lexigraph.features.base import Features
 from lexigraph.features.tfidf import smoothed_idf
 from lexigraph.ops.rows import unit_rows
 from lexigraph.parts import Count, fitted
 from lexigraph.stages import Documents
-from lexigraph.storage.cache import Cache
 from lexigraph.text.tokens import Tokens, Vocabulary
 
 BLOCK_WEIGHTS = (1.0, 0.7, 1.0)  # words, pairs, characters
 LEAST_HOLDERS = (1, 2, 2)
-LONGEST_SPELT = 40  # characters of a word; a longer one is an address or a code
+LONGEST_WORD = 40  # characters of a word; a longer one is an address or a code
 
 Terms = tuple[list[str], csr_array]  # names, and rows × terms counts
 
@@ -58,7 +58,7 @@ class Ngrams(Features, kind="features/ngrams"):
         return [(tokens.words, words), _pairs(tokens), (spellings.words, words @ spellings.counts())]
 
     def _spelling(self, word: str) -> list[str]:
-        word = f" {word[:LONGEST_SPELT]} "
+        word = f" {word[:LONGEST_WORD]} "
         return [word[start : start + n] for n in self.character_lengths for start in range(len(word) - n + 1)]
 
     def _weighted(self, blocks: list[Terms]) -> csr_array:

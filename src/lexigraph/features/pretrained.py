@@ -13,23 +13,19 @@ import numpy as np
 from safetensors import SafetensorError
 from torch import nn
 
-from lexigraph.errors import UserError
-from lexigraph.parts import Part, fitted
-from lexigraph.storage.cache import file_fingerprint
+from lexigraph.core.errors import UserError
+from lexigraph.core.storage.cache import file_fingerprint
+from lexigraph.parts import Part, fitted, local_path
 
 _DATA_ONLY = (".json", ".safetensors", ".txt", ".model")  # no code, and no pickle
 
 
 class Pretrained(Part):
-    name: str  # on the Hugging Face hub, or a folder
+    name: str = local_path()  # on the Hugging Face hub, or a folder
 
     files: dict[str, np.ndarray] = fitted()
 
     requires: ClassVar[tuple[str, ...]] = ("transformers",)
-
-    def settings(self) -> dict[str, Any]:
-        """A saved model records a folder's name, and not where it was."""
-        return super().settings() | {"name": Path(self.name).name if Path(self.name).is_dir() else self.name}
 
     def local_content(self) -> list[str]:
         return [file_fingerprint(path) for path in _data_files(Path(self.name))]

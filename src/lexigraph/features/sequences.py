@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lexigraph.console import log
+from lexigraph.core.console import log
+from lexigraph.core.storage.cache import Cache
 from lexigraph.features.base import Features, WordVectors, check_mounted
 from lexigraph.parts import Count, fitted
 from lexigraph.stages import Documents
-from lexigraph.storage.cache import Cache
 from lexigraph.text.tokens import Tokens, Vocabulary
 
 PADDING = 0  # a vocabulary's symbols are numbered from 1

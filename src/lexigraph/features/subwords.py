@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from lexigraph.core.storage.cache import Cache
 from lexigraph.features.base import Features
 from lexigraph.features.pretrained import Pretrained, fetching
 from lexigraph.parts import Count
 from lexigraph.stages import Documents
-from lexigraph.storage.cache import Cache
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,12 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from lexigraph.console import log
+from lexigraph.core.console import log
+from lexigraph.core.storage.cache import Cache
 from lexigraph.features.base import Features
 from lexigraph.ops.rows import unit_rows
 from lexigraph.parts import Count, fitted
 from lexigraph.stages import Documents
-from lexigraph.storage.cache import Cache
 from lexigraph.text.tokens import Vocabulary
 
 

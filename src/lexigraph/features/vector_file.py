@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
-from lexigraph.errors import UserError
+from lexigraph.core.errors import UserError
+from lexigraph.core.storage.cache import Cache, file_fingerprint
 from lexigraph.features.base import WordVectors
 from lexigraph.features.vector_formats import read_vectors
-from lexigraph.parts import Natural, Part, fitted
+from lexigraph.parts import Natural, Part, fitted, local_path
 from lexigraph.stages import Documents
-from lexigraph.storage.cache import Cache, file_fingerprint
 from lexigraph.text.tokens import Vocabulary
 from lexigraph.text.unicode import folded
 
@@ -44,14 +44,10 @@ class VectorTable(Part, kind="features/vector_table"):
 
 
 class VectorFile(WordVectors, kind="features/vectors"):
-    path: str
+    path: str = local_path()
     extra_words: Natural
 
     table: VectorTable = fitted()
-
-    def settings(self) -> dict[str, Any]:
-        """A saved model records the file's name, and not where it was."""
-        return super().settings() | {"path": Path(self.path).name}
 
     def reads(self, documents: Documents) -> None:
         return None  # the table is cached instead, by the file's content alone

@@ -5,7 +5,7 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from lexigraph.errors import UserError
+from lexigraph.core.errors import UserError
 
 FASTTEXT_MAGIC = struct.pack("<i", 793712314)
 PICKLE_MAGIC = b"\x80"

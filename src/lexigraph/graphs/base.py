@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array, eye_array
 
+from lexigraph.core.storage.cache import Cache
 from lexigraph.corpus import Corpus
 from lexigraph.parts import Part, fitted
 from lexigraph.stages import Documents, Stage
-from lexigraph.storage.cache import Cache
 
 
 class Adjacency(Part, kind="graph/adjacency"):

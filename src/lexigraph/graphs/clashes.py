@@ -10,9 +10,9 @@ from typing import Self
 import numpy as np
 import xxhash
 
-from lexigraph.console import log
+from lexigraph.core.console import log
+from lexigraph.core.errors import UserError
 from lexigraph.corpus import Corpus, NewRelation, positions
-from lexigraph.errors import UserError
 from lexigraph.parts import Part
 from lexigraph.tables.reader import quoted
 

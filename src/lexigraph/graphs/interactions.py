@@ -6,15 +6,15 @@ from typing import Any, Literal
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from lexigraph.console import progress
+from lexigraph.core.console import progress
+from lexigraph.core.errors import UserError
+from lexigraph.core.storage.cache import Cache
 from lexigraph.corpus import Corpus, numbered
-from lexigraph.errors import UserError
 from lexigraph.graphs.base import Adjacency, RowGraph
 from lexigraph.graphs.pruning import strongest
 from lexigraph.ops.blocks import even_spans
 from lexigraph.parts import Count, fitted
 from lexigraph.stages import Documents
-from lexigraph.storage.cache import Cache
 
 PAIRS_PER_BLOCK = 4_000_000
 

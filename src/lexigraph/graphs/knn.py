@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from lexigraph.errors import UserError
+from lexigraph.core.errors import UserError
+from lexigraph.core.storage.cache import Cache
 from lexigraph.features.base import Features
 from lexigraph.features.sequences import SequenceFeatures
 from lexigraph.graphs.base import Adjacency, RowGraph
 from lexigraph.graphs.nearest import nearest, unit_length
 from lexigraph.parts import Count, Part, Positive, fitted
 from lexigraph.stages import Documents
-from lexigraph.storage.cache import Cache
 
 
 class Search(Part, kind="graph/knn_search"):

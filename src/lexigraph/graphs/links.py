@@ -1,26 +1,25 @@
 """The dataset's own links as a graph."""
 
-import dataclasses
 import operator
 from functools import cached_property, reduce
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from lexigraph.core.errors import UserError
+from lexigraph.core.storage.cache import Cache
 from lexigraph.corpus import Corpus, numbered
-from lexigraph.errors import UserError
 from lexigraph.graphs.base import Adjacency, Attachment, RowGraph
 from lexigraph.graphs.clashes import StoredTexts
 from lexigraph.parts import fitted
 from lexigraph.stages import Documents
-from lexigraph.storage.cache import Cache
 
 
 class Links(RowGraph, kind="graph/links"):
     """Where a dataset has several relations, their weights add up."""
 
     ids: list[str] = fitted()
-    texts: StoredTexts = dataclasses.field(init=False, default_factory=StoredTexts)
+    texts: StoredTexts = fitted(default_factory=StoredTexts)
 
     @cached_property
     def _rows(self) -> dict[str, int]:

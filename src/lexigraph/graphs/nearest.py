@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from scipy.sparse import csr_array, diags_array
 
-from lexigraph.console import progress
+from lexigraph.core.console import progress
 from lexigraph.ops.matrices import constant
 
 SIMILARITIES_PER_BLOCK = 2**25

@@ -7,14 +7,14 @@ from functools import reduce
 
 from scipy.sparse import csr_array
 
+from lexigraph.core.errors import UserError
+from lexigraph.core.storage.cache import Cache
 from lexigraph.corpus import Corpus, numbered
-from lexigraph.errors import UserError
 from lexigraph.graphs.base import Adjacency, Attachment, Graph, RowGraph
 from lexigraph.graphs.interactions import Interactions
 from lexigraph.graphs.links import Links
 from lexigraph.parts import fitted
 from lexigraph.stages import Documents
-from lexigraph.storage.cache import Cache
 
 
 @dataclass(frozen=True)

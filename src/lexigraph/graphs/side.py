@@ -1,12 +1,12 @@
 """Whichever side information the dataset has."""
 
+from lexigraph.core.storage.cache import Cache
 from lexigraph.corpus import Corpus
 from lexigraph.graphs.base import Adjacency, Attachment, Graph
 from lexigraph.graphs.interactions import Interactions
 from lexigraph.graphs.links import Links
 from lexigraph.parts import fitted
 from lexigraph.stages import Documents
-from lexigraph.storage.cache import Cache
 
 
 class Side(Graph, kind="graph/side"):

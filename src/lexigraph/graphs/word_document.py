@@ -6,12 +6,12 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.sparse import csr_array, hstack, vstack
 
-from lexigraph.console import log, progress
+from lexigraph.core.console import log, progress
+from lexigraph.core.storage.cache import Cache
 from lexigraph.graphs.base import Adjacency, RowGraph
 from lexigraph.ops.blocks import even_spans
 from lexigraph.parts import Count, fitted
 from lexigraph.stages import Documents
-from lexigraph.storage.cache import Cache
 from lexigraph.text.tokens import Tokens, Vocabulary
 
 PAIRS_PER_BLOCK = 20_000_000

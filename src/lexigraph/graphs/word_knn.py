@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from lexigraph.console import log
+from lexigraph.core.console import log
+from lexigraph.core.storage.cache import Cache
 from lexigraph.features.base import WordVectors, check_mounted
 from lexigraph.features.tfidf import TfIdf
 from lexigraph.graphs.base import Graph, scaled
 from lexigraph.graphs.nearest import nearest, unit_length
 from lexigraph.parts import Count, fitted
 from lexigraph.stages import Documents
-from lexigraph.storage.cache import Cache
 
 
 @dataclass(frozen=True)

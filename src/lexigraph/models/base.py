@@ -43,6 +43,14 @@ class Network(Part, nn.Module):
     def device(self) -> torch.device:
         return next(self.parameters()).device
 
+    def measure(self, inputs: Inputs, classes: int) -> Sizes:
+        return Sizes(
+            classes=classes,
+            rows=len(inputs),
+            features=0 if inputs.features is None else int(inputs.features.shape[1]),
+            nodes=0 if inputs.graph is None else int(inputs.graph.matrix.shape[1]),
+        )
+
     def build(self, sizes: Sizes) -> None:
         """Makes the layers, before training and again on loading."""
         raise NotImplementedError
@@ -57,6 +65,10 @@ class Network(Part, nn.Module):
 
     def prepare(self, inputs: Inputs, train: np.ndarray) -> None:
         """Sets any weights or buffers that start from the data."""
+
+    def lengths(self, inputs: Inputs) -> np.ndarray | None:
+        """Each row's length, if rows of about one length should share a batch."""
+        return None
 
     def batcher(self, inputs: Inputs) -> Batcher:
         """Does the work that all batches share, and returns the function that makes one on the device."""

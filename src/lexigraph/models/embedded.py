@@ -5,7 +5,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from lexigraph.features.sequences import PADDING
+from lexigraph.features.sequences import PADDING, Sequences
 from lexigraph.models.base import Sizes
 from lexigraph.models.sequence import SequenceNetwork
 from lexigraph.parts import Count, Dropout, Positive
@@ -27,7 +27,7 @@ class Embedded(SequenceNetwork):
         self.embedding = nn.Embedding.from_pretrained(start, freeze=False, padding_idx=PADDING)
 
     @torch.no_grad()
-    def prepare(self, inputs: Inputs, train: np.ndarray) -> None:
+    def prepare(self, inputs: Inputs[Sequences, None], train: np.ndarray) -> None:
         sequences, words = inputs.features, self.embedding.weight[PADDING + 1 :]
         untrained = sequences.tokens.counts()[train].sum(0) == 0  # their random start would stay as noise
         words[torch.from_numpy(untrained)] = 0

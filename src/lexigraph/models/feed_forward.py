@@ -7,7 +7,7 @@ from lexigraph.models.base import Batcher, Network, Sizes, glorot
 from lexigraph.ops.dropout import relu_dropout
 from lexigraph.ops.matrices import Constant, constant
 from lexigraph.parts import Count, Dropout
-from lexigraph.stages import Inputs
+from lexigraph.stages import Inputs, Matrix
 
 
 class FeedForward(Network, kind="model/feed_forward"):
@@ -33,7 +33,7 @@ class FeedForward(Network, kind="model/feed_forward"):
     def linear(self) -> list[Tensor]:
         return [] if self.layers else [self.weight, self.bias]
 
-    def batcher(self, inputs: Inputs) -> Batcher:
+    def batcher(self, inputs: Inputs[Matrix, None]) -> Batcher:
         return lambda rows: constant(inputs.features[rows], self.device)
 
     def forward(self, features: Constant) -> Tensor:

@@ -10,12 +10,13 @@ from typing import ClassVar
 import numpy as np
 from torch import Tensor, nn
 
+from lexigraph.graphs.base import Adjacency, Attachment
 from lexigraph.models.base import Batcher, Memory, Network, Sizes, glorot
 from lexigraph.models.spreading import Spread, gather, neighbourhood
 from lexigraph.ops.dropout import relu_dropout
 from lexigraph.ops.matrices import Constant, Sparse, constant
 from lexigraph.parts import Count, Dropout
-from lexigraph.stages import Inputs
+from lexigraph.stages import Inputs, Matrix
 
 
 class Gcn(Network, kind="model/gcn"):
@@ -38,7 +39,7 @@ class Gcn(Network, kind="model/gcn"):
     def activations(self, sizes: Sizes, rows: int) -> int:
         return 2 * min(sizes.nodes, 2 * rows) * self.hidden
 
-    def batcher(self, inputs: Inputs) -> Batcher:
+    def batcher(self, inputs: Inputs[Matrix | None, Adjacency]) -> Batcher:
         spread = Spread(inputs.graph.matrix, inputs.features, self.device, symmetric=True)
 
         def batch(rows: np.ndarray) -> tuple[Constant, Sparse]:
@@ -51,15 +52,15 @@ class Gcn(Network, kind="model/gcn"):
         spread, links = batch
         return links @ relu_dropout(spread @ self.weight, self.dropout, self.training)
 
-    def remember(self, inputs: Inputs) -> Memory:
+    def remember(self, inputs: Inputs[Matrix | None, Adjacency]) -> Memory:
         projected = self.weight.detach() if inputs.features is None else self._projected(inputs)
         hidden = (Sparse(inputs.graph.matrix, self.device) @ projected).relu_()
         return {"projected": projected, "hidden": hidden}
 
-    def new_hidden_rows(self, inputs: Inputs, memory: Memory) -> Iterator[Tensor]:
+    def new_hidden_rows(self, inputs: Inputs[Matrix | None, Attachment], memory: Memory) -> Iterator[Tensor]:
         own = None if inputs.features is None else self._projected(inputs)  # the identity has no row for them
         hidden = gather(inputs.graph, memory["projected"], own).relu_()
         yield gather(inputs.graph, memory["hidden"], hidden)
 
-    def _projected(self, inputs: Inputs) -> Tensor:
+    def _projected(self, inputs: Inputs[Matrix | None, Adjacency | Attachment]) -> Tensor:
         return constant(inputs.features, self.device) @ self.weight

@@ -7,7 +7,8 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor, nn
 
-from lexigraph.console import log
+from lexigraph.core.console import log
+from lexigraph.graphs.word_knn import WordSignals
 from lexigraph.models.base import Batcher, Network, Sizes, glorot
 from lexigraph.ops.dropout import relu_dropout
 from lexigraph.ops.matrices import Sparse
@@ -37,11 +38,11 @@ class GraphCnn(Network, kind="model/graph_cnn"):
         self.narrow = nn.Linear(width, rank, bias=False) if rank < sizes.classes else nn.Identity()
         self.head = nn.Linear(rank if rank < sizes.classes else width, sizes.classes)
 
-    def prepare(self, inputs: Inputs, train: np.ndarray) -> None:
-        if isinstance(self.narrow, nn.Linear):
-            log.info("Cap: the last layer has rank %d (model.max_weights).", self.narrow.out_features)
+    def prepare(self, inputs: Inputs[None, WordSignals], train: np.ndarray) -> None:
+        if self.head and self.head.in_features < self.sizes.nodes * self.maps:
+            log.info("Cap: the last layer has rank %d (model.max_weights).", self.head.in_features)
 
-    def batcher(self, inputs: Inputs) -> Batcher:
+    def batcher(self, inputs: Inputs[None, WordSignals]) -> Batcher:
         laplacian = Sparse(-inputs.graph.matrix, self.device)
         return lambda rows: (laplacian, inputs.graph.signals[rows])  # sparse until they are used
 

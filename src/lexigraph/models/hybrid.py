@@ -8,7 +8,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from lexigraph.console import log
+from lexigraph.core.console import log
+from lexigraph.graphs.base import Adjacency, Attachment
 from lexigraph.models.base import Batcher, Memory, Sizes
 from lexigraph.models.sgc import Sgc
 from lexigraph.parts import Count, Dropout, Natural, NonNegative, Positive
@@ -39,12 +40,12 @@ class Hybrid(Sgc, kind="model/hybrid"):
         self.condense = nn.Parameter(torch.zeros(merged, sizes.classes))
         self.layers = nn.Parameter(torch.zeros(depth, sizes.classes, sizes.classes))
 
-    def prepare(self, inputs: Inputs, train: np.ndarray) -> None:
+    def prepare(self, inputs: Inputs[np.ndarray, Adjacency], train: np.ndarray) -> None:
         if not self.whole:
             log.info("Cap: the head only adds the topics to SGC's scores (model.max_scores).")
         super().prepare(inputs, train)
 
-    def batcher(self, inputs: Inputs) -> Batcher:
+    def batcher(self, inputs: Inputs[np.ndarray, Adjacency]) -> Batcher:
         graph_batch = super().batcher(inputs)
         return lambda rows: (graph_batch(rows), self._topics(inputs.features[rows]))
 
@@ -56,7 +57,7 @@ class Hybrid(Sgc, kind="model/hybrid"):
         graph_batch, topics = batch
         return self._merged(super().forward(graph_batch), topics)
 
-    def new_hidden_rows(self, inputs: Inputs, memory: Memory) -> Iterator[Tensor]:
+    def new_hidden_rows(self, inputs: Inputs[np.ndarray, Attachment], memory: Memory) -> Iterator[Tensor]:
         for scores in super().new_hidden_rows(inputs, memory):
             yield self._merged(scores, self._topics(inputs.features))
 

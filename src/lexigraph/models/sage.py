@@ -9,12 +9,13 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor, nn
 
+from lexigraph.graphs.base import Adjacency, Attachment
 from lexigraph.models.base import Batcher, Memory, Network, Sizes, glorot
 from lexigraph.models.spreading import Spread, neighbourhood
 from lexigraph.ops.dropout import relu_dropout
 from lexigraph.ops.matrices import Constant, Sparse, constant
 from lexigraph.parts import Count, Dropout
-from lexigraph.stages import Inputs
+from lexigraph.stages import Inputs, Matrix
 
 
 def _averaging(links: csr_array) -> csr_array:
@@ -48,7 +49,7 @@ class Sage(Network, kind="model/sage"):
         hidden = features @ self.own + near + self.bias.to(near.dtype)
         return relu_dropout(hidden, self.dropout, self.training)
 
-    def batcher(self, inputs: Inputs) -> Batcher:
+    def batcher(self, inputs: Inputs[Matrix, Adjacency]) -> Batcher:
         mean = _averaging(inputs.graph.weights())
         spread = Spread(mean, inputs.features, self.device, symmetric=False)
         all_features = cache(lambda: constant(inputs.features, self.device))
@@ -66,12 +67,12 @@ class Sage(Network, kind="model/sage"):
         hidden = self._first_layer(features, spread @ self.near)
         return torch.cat([hidden.index_select(0, places), links @ hidden], 1)
 
-    def remember(self, inputs: Inputs) -> Memory:
+    def remember(self, inputs: Inputs[Matrix, Adjacency]) -> Memory:
         features = constant(inputs.features, self.device)
         near, mean = features @ self.near, Sparse(_averaging(inputs.graph.weights()), self.device)
         return {"near": near, "hidden": self._first_layer(features, mean @ near)}
 
-    def new_hidden_rows(self, inputs: Inputs, memory: Memory) -> Iterator[Tensor]:
+    def new_hidden_rows(self, inputs: Inputs[Matrix, Attachment], memory: Memory) -> Iterator[Tensor]:
         mean = Sparse(_averaging(inputs.graph.matrix), self.device)
         hidden = self._first_layer(constant(inputs.features, self.device), mean @ memory["near"])
         yield torch.cat([hidden, mean @ memory["hidden"]], 1)

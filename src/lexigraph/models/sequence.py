@@ -1,5 +1,6 @@
 """What the networks that read sequences share: batches of texts of about one length."""
 
+import dataclasses
 from collections.abc import Iterator
 from typing import ClassVar
 
@@ -7,7 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from lexigraph.models.base import Batcher, Network
+from lexigraph.features.sequences import Sequences
+from lexigraph.models.base import Batcher, Network, Sizes
 from lexigraph.ops.blocks import in_blocks
 from lexigraph.stages import Inputs
 
@@ -20,7 +22,14 @@ class SequenceNetwork(Network):
     scoring_batch: ClassVar[int] = 256
     width_step: ClassVar[int] = 4  # kernels are planned anew for each shape, so batches come in few widths
 
-    def batcher(self, inputs: Inputs) -> Batcher:
+    def measure(self, inputs: Inputs[Sequences, None], classes: int) -> Sizes:
+        sequences, sizes = inputs.features, super().measure(inputs, classes)
+        return dataclasses.replace(sizes, length=sequences.length, dimensions=sequences.dimensions)
+
+    def lengths(self, inputs: Inputs[Sequences, None]) -> np.ndarray:
+        return inputs.features.lengths
+
+    def batcher(self, inputs: Inputs[Sequences, None]) -> Batcher:
         lengths = inputs.features.lengths
 
         def batch(rows: np.ndarray) -> Tensor:
@@ -29,7 +38,7 @@ class SequenceNetwork(Network):
 
         return batch
 
-    def hidden_rows(self, inputs: Inputs, rows: np.ndarray) -> Iterator[Tensor]:
+    def hidden_rows(self, inputs: Inputs[Sequences, None], rows: np.ndarray) -> Iterator[Tensor]:
         lengths = inputs.features.lengths
         for pool in in_blocks(rows, ROWS_PER_POOL):
             order = np.argsort(lengths[pool], kind="stable")

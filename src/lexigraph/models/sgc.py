@@ -8,7 +8,8 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor, nn
 
-from lexigraph.console import log, progress
+from lexigraph.core.console import log, progress
+from lexigraph.graphs.base import Adjacency, Attachment
 from lexigraph.models.base import Batcher, Memory, Network, Sizes
 from lexigraph.models.spreading import gather
 from lexigraph.ops.matrices import Sparse
@@ -44,7 +45,7 @@ class Sgc(Network, kind="model/sgc"):
             else graph[:, self.first : self.first + len(self.weight)]
         )
 
-    def prepare(self, inputs: Inputs, train: np.ndarray) -> None:
+    def prepare(self, inputs: Inputs[Any, Adjacency], train: np.ndarray) -> None:
         if self.first:
             log.info(
                 "Cap: only the %s commonest words have weights (model.max_weights).", f"{len(self.weight):,}"
@@ -65,7 +66,7 @@ class Sgc(Network, kind="model/sgc"):
             self.minimum[start : start + width] = low
             self.scale[start : start + width, 0] = torch.where(high > low, 1 / (high - low), 0)
 
-    def batcher(self, inputs: Inputs) -> Batcher:
+    def batcher(self, inputs: Inputs[Any, Adjacency]) -> Batcher:
         graph = inputs.graph.matrix
         columns = self._weighted_columns(graph)
         spread = Sparse(columns, self.device, symmetric=columns is graph)
@@ -76,11 +77,11 @@ class Sgc(Network, kind="model/sgc"):
         scaled = self.weight * self.scale
         return graph_rows @ (spread @ scaled) - self.minimum @ scaled
 
-    def remember(self, inputs: Inputs) -> Memory:
+    def remember(self, inputs: Inputs[Any, Adjacency]) -> Memory:
         columns = Sparse(self._weighted_columns(inputs.graph.matrix), self.device)
         return {"spread": columns @ (self.weight * self.scale)}
 
-    def new_hidden_rows(self, inputs: Inputs, memory: Memory) -> Iterator[Tensor]:
+    def new_hidden_rows(self, inputs: Inputs[Any, Attachment], memory: Memory) -> Iterator[Tensor]:
         scaled = self.weight * self.scale
         own = Sparse(self._weighted_columns(inputs.graph.matrix), self.device) @ scaled
         yield gather(inputs.graph, memory["spread"], own) - self.minimum @ scaled

@@ -9,6 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from lexigraph.features.pretrained import Pretrained, check_architecture, fetching
+from lexigraph.features.subwords import SubwordRows
 from lexigraph.models.base import Batcher, Network, Sizes
 from lexigraph.parts import Dropout
 from lexigraph.stages import Inputs
@@ -20,12 +21,13 @@ class Transformer(Network, Pretrained, kind="model/transformer"):
     dropout: Dropout
 
     scoring_batch: ClassVar[int | None] = 64
+    _restoring = False
 
     def build(self, sizes: Sizes) -> None:
         with fetching(self.name):
             from transformers import AutoConfig, AutoModel
 
-            if hasattr(self, "_loading"):  # the weights follow
+            if self._restoring:  # the weights follow
                 with self.files_on_disk() as folder:
                     config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
                 self.encoder = AutoModel.from_config(config, trust_remote_code=False)
@@ -39,7 +41,10 @@ class Transformer(Network, Pretrained, kind="model/transformer"):
         self.encoder.pooler = None  # unused, and distributed training wants a gradient for every weight
         self.head = nn.Linear(self.encoder.config.hidden_size, sizes.classes)
 
-    def batcher(self, inputs: Inputs) -> Batcher:
+    def lengths(self, inputs: Inputs[SubwordRows, None]) -> np.ndarray:
+        return inputs.features.lengths
+
+    def batcher(self, inputs: Inputs[SubwordRows, None]) -> Batcher:
         subwords = inputs.features
 
         def batch(rows: np.ndarray) -> tuple[Tensor, Tensor]:
@@ -60,5 +65,5 @@ class Transformer(Network, Pretrained, kind="model/transformer"):
         return super().state() | {"files": self.files}
 
     def restore(self, state: Mapping[str, Any]) -> None:
-        self.files, self._loading = state["files"], True
+        self.files, self._restoring = state["files"], True
         super().restore(state)

@@ -35,7 +35,7 @@ class Gaussian(Noise, kind="noise/gaussian"):
 
     def facts(self, features: Any) -> dict[str, float]:
         """The root of the mean variance of a column, in the first features seen: the clean, fitted rows."""
-        if not hasattr(self, "spread"):
+        if not self.state():
             exact = features.astype(np.float64)
             self.spread = float(np.sqrt(((exact**2).mean(0) - exact.mean(0) ** 2).clip(0).mean()))
         return {"spread": self.spread}

@@ -6,7 +6,7 @@ from pathlib import Path
 import psutil
 import torch
 
-from lexigraph.errors import UserError
+from lexigraph.core.errors import UserError
 
 
 def accelerator_for(asked: str) -> str:

@@ -1,1 +1,1 @@
-"""What a run leaves behind, and the reports made from it."""
+"""A run's folder, and the reports made from such folders."""

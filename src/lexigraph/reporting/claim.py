@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from lexigraph.errors import UserError
+from lexigraph.core.errors import UserError
 from lexigraph.reporting import run_folder
 from lexigraph.reporting.run_folder import Record
 from lexigraph.reporting.swap import settle, swapping

@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from lexigraph.errors import UserError
+from lexigraph.core.errors import UserError
 from lexigraph.tables.writing import write_table
 
 METRICS = "metrics.json"  # a folder that has it is whole

@@ -7,7 +7,7 @@ from itertools import islice, repeat
 from operator import itemgetter
 from typing import Any
 
-from lexigraph.errors import UserError
+from lexigraph.core.errors import UserError
 from lexigraph.tables.files import format_of
 from lexigraph.tables.formulas import may_hold_guard, unguard
 from lexigraph.tables.header import SEARCHED_ROWS, Header, find_header
@@ -126,7 +126,7 @@ class DelimitedReader(Reader):
         """A cell with line breaks may be rows between two stray quotes, until another is plainly a cell."""
         trusted = len(self.header) == 1 or self._separator == "\t" or self._header_line.startswith('"')
         surely = _SURELY_ROWS * (len(self.header) - 1)
-        doubt, has_real_breaks = None, False
+        suspicion, has_real_breaks = None, False
         for first, rows, has_breaks in self._parsed(size):
             if has_breaks and not trusted:
                 counts = list(map(str.count, map("".join, rows), repeat(self._separator)))
@@ -139,10 +139,10 @@ class DelimitedReader(Reader):
                     elif count >= surely:
                         raise self._joined_rows(row, cells)
                     else:
-                        doubt = doubt or self._joined_rows(row, cells)
+                        suspicion = suspicion or self._joined_rows(row, cells)
             yield first, rows
-        if doubt and not has_real_breaks:
-            raise doubt
+        if suspicion and not has_real_breaks:
+            raise suspicion
 
     def _joined_rows(self, row: int, cells: list[str]) -> UserError:
         lines = _line_count(cells)

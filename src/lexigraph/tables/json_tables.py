@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from lexigraph.errors import UserError
+from lexigraph.core.errors import UserError
 from lexigraph.tables.files import format_of
 from lexigraph.tables.reader import RawBlock, Reader, folded, listed
 from lexigraph.tables.text_file import MAX_LINE_CHARACTERS, TextFile

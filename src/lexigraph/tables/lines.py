@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from lexigraph.console import log
-from lexigraph.errors import UserError
+from lexigraph.core.console import log
+from lexigraph.core.errors import UserError
 from lexigraph.tables.fasttext import is_fasttext, text_and_labels
 from lexigraph.tables.text_file import ENCODING_MEND, MAX_LINE_CHARACTERS, TextFile, known_encoding, too_long
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from lexigraph.errors import UserError
+from lexigraph.core.errors import UserError
 
 # Small blocks are faster than large ones: their rows are gone before the garbage collector visits them.
 BLOCK_ROWS = 512
@@ -15,7 +15,7 @@ RawBlock = tuple[Sequence[int], list[Sequence[Any]]]  # row numbers, and the val
 
 
 @dataclass
-class Block:
+class CellBlock:
     rows: Sequence[int]  # as the user's editor numbers them
     cells: dict[str, list[str]]
 
@@ -77,13 +77,15 @@ class Reader:
 
     def blocks(
         self, columns: Iterable[str], size: int = BLOCK_ROWS, joined: Mapping[str, str | None] | None = None
-    ) -> Iterator[Block]:
+    ) -> Iterator[CellBlock]:
         """At most `size` rows at a time, trimmed. `joined` has the separator of a column of label lists."""
         names = list(dict.fromkeys(columns))
         for rows, values in self._raw_blocks([self._place(name) for name in names], size):
             if rows:
                 cells = zip(names, values, strict=True)
-                yield Block(rows, {name: self._texts(name, raw, rows, joined or {}) for name, raw in cells})
+                yield CellBlock(
+                    rows, {name: self._texts(name, raw, rows, joined or {}) for name, raw in cells}
+                )
 
     def _place(self, column: str) -> int:
         places = [place for place, name in enumerate(self.header) if folded(name) == folded(column)]

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from lexigraph.errors import UserError
+from lexigraph.core.errors import UserError
 from lexigraph.tables.delimited import DelimitedReader
 from lexigraph.tables.fasttext import FastTextReader, is_fasttext
 from lexigraph.tables.files import existing_file, format_of

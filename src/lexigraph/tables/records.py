@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from lexigraph.errors import UserError
+from lexigraph.core.errors import UserError
 from lexigraph.tables.files import files_of, open_seekable
 from lexigraph.tables.reader import RawBlock, Reader, listed
 

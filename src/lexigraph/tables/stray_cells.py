@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO
 from xml.etree import ElementTree
 
-from lexigraph.errors import UserError
+from lexigraph.core.errors import UserError
 
 MAX_EMPTY_CELLS = 5_000_000  # 32 bytes each
 

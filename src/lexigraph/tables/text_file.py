@@ -7,7 +7,7 @@ from contextlib import closing
 from itertools import chain, filterfalse, zip_longest
 from pathlib import Path
 
-from lexigraph.errors import UserError
+from lexigraph.core.errors import UserError
 from lexigraph.tables.files import open_bytes
 
 MAX_LINE_CHARACTERS = 20_000_000

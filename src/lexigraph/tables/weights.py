@@ -6,9 +6,9 @@ from array import array
 
 import numpy as np
 
-from lexigraph.errors import UserError
+from lexigraph.core.errors import UserError
 from lexigraph.tables.delimited import DelimitedReader
-from lexigraph.tables.reader import Block, Reader, quoted
+from lexigraph.tables.reader import CellBlock, Reader, quoted
 
 MAX_WEIGHT = 1e30  # sums of weights must fit float32
 
@@ -24,7 +24,7 @@ class Weights:
         self._has_whole_numbers = False
         self._doubt: UserError | None = None
 
-    def extend(self, block: Block, column: str) -> None:
+    def extend(self, block: CellBlock, column: str) -> None:
         cells = block.cells[column]
 
         def error(cell: str, problem: str) -> UserError:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
-from lexigraph.errors import UserError
+from lexigraph.core.errors import UserError
 from lexigraph.tables.files import open_seekable
 from lexigraph.tables.header import SEARCHED_ROWS, find_header
 from lexigraph.tables.reader import RawBlock, Reader, cell_text, listed

@@ -12,7 +12,7 @@ from typing import Any, Self
 import msgspec
 import numpy as np
 
-from lexigraph.errors import UserError
+from lexigraph.core.errors import UserError
 from lexigraph.tables.formulas import guard
 
 Batch = Mapping[str, list[str] | np.ndarray]
@@ -119,7 +119,7 @@ def _delimited(columns: Batch, separator: str, header: bool) -> str:
     # Not csv.writer: before Python 3.13 it can leave a lone carriage return unquoted, splitting the row.
     needs_quotes = re.compile(f'[{separator}"\r\n]').search
 
-    def spelt(cells: list[str] | np.ndarray) -> Iterator[str]:
+    def formatted(cells: list[str] | np.ndarray) -> Iterator[str]:
         values = _as_list(cells)
         if _is_numeric(cells):
             spell: Callable[[Any], str] = "{:.6g}".format if np.asarray(cells).dtype.kind == "f" else str
@@ -129,6 +129,6 @@ def _delimited(columns: Batch, separator: str, header: bool) -> str:
             return guarded
         return ('"' + cell.replace('"', '""') + '"' if needs_quotes(cell) else cell for cell in guarded)
 
-    rows = map(separator.join, zip(*map(spelt, columns.values()), strict=True))
-    heading = [separator.join(spelt(list(columns)))] if header else []
+    rows = map(separator.join, zip(*map(formatted, columns.values()), strict=True))
+    heading = [separator.join(formatted(list(columns)))] if header else []
     return "\n".join([*heading, *rows, ""])

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from lexigraph.console import progress
+from lexigraph.core.console import progress
 from lexigraph.parts import Part
 from lexigraph.text.tokens import Tokens
 

@@ -4,7 +4,7 @@ import re
 import string
 from collections.abc import Sequence
 
-from lexigraph.errors import UserError
+from lexigraph.core.errors import UserError
 from lexigraph.parts import Count, fitted
 from lexigraph.text.base import Tokenizer
 from lexigraph.text.lost import ASCII_ONLY, in_other_scripts

@@ -10,8 +10,8 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
+from lexigraph.core.errors import UserError
 from lexigraph.corpus import numbered, positions
-from lexigraph.errors import UserError
 from lexigraph.parts import Part
 
 

@@ -1,1 +1,1 @@
-"""Training: with Lightning, or in the dual."""
+"""Learners, and how their networks are trained: with Lightning, or in the dual."""

@@ -9,12 +9,12 @@ from typing import Any
 import pytorch_lightning as pl
 import torch
 
-from lexigraph.errors import UserError
-from lexigraph.optimizers import Optimizer
-from lexigraph.runtime import Epoch
+from lexigraph.core.errors import UserError
+from lexigraph.core.runtime import Epoch
+from lexigraph.training.optimizers import Optimizer
 
 
-class Supervisor(pl.Callback):
+class EpochMonitor(pl.Callback):
     """Reports each epoch, stops early, and puts the best weights back from memory."""
 
     def __init__(self, optimizer: Optimizer, report: Callable[[Epoch], None]) -> None:

@@ -8,9 +8,9 @@ import numpy as np
 import pytorch_lightning as pl
 import torch
 
+from lexigraph.core.runtime import Supervision
 from lexigraph.models.base import Network
 from lexigraph.ops.blocks import in_blocks
-from lexigraph.runtime import Supervision
 from lexigraph.stages import Inputs
 
 BATCHES_PER_POOL = 20  # rows are sorted by length within a pool, so batches still vary between epochs
@@ -46,7 +46,7 @@ class RowsDataModule(pl.LightningDataModule):
         super().__init__()
         self.network, self.supervision, self.batch_size = network, supervision, batch_size
         self.batcher = network.batcher(inputs)
-        self.lengths = getattr(inputs.features, "lengths", None)  # only sequences have them
+        self.lengths = network.lengths(inputs)
 
     def train_dataloader(self) -> _Loader:
         rows, size = self.supervision.train, self.batch_size

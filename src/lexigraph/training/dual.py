@@ -13,15 +13,15 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from lexigraph.console import log, progress
-from lexigraph.losses import Loss
+from lexigraph.core.console import log, progress
+from lexigraph.core.runtime import Runtime, Supervision
 from lexigraph.models.base import Network
 from lexigraph.ops.dual import DualBatch, dealt, shared_step
 from lexigraph.ops.head import head_loss
-from lexigraph.optimizers import Dual, Optimizer
-from lexigraph.runtime import Runtime, Supervision
 from lexigraph.stages import Inputs
+from lexigraph.training.losses import Loss
 from lexigraph.training.memory import check_memory
+from lexigraph.training.optimizers import Dual, Optimizer
 
 # The bias is the weight of a feature of this size in every row. A larger one would tie the rows together.
 BIAS_FEATURE = 0.3

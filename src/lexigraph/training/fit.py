@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from lexigraph.console import log, progress
-from lexigraph.losses import Loss
+from lexigraph.core.console import log, progress
+from lexigraph.core.runtime import Epoch, Runtime, Supervision
+from lexigraph.core.storage.archive import fingerprint
 from lexigraph.models.base import Network
 from lexigraph.ops.precision import mixed
-from lexigraph.optimizers import Optimizer
-from lexigraph.runtime import Epoch, Runtime, Supervision
 from lexigraph.stages import Inputs
-from lexigraph.storage.archive import fingerprint
-from lexigraph.training.callbacks import Checkpointer, Supervisor
+from lexigraph.training.callbacks import Checkpointer, EpochMonitor
 from lexigraph.training.datamodule import RowsDataModule
+from lexigraph.training.losses import Loss
 from lexigraph.training.module import NetworkModule
+from lexigraph.training.optimizers import Optimizer
 from lexigraph.training.trainer import make_trainer, quiet_lightning
 
 
@@ -40,8 +40,8 @@ def fit_network(
             bar.update()
             runtime.on_epoch(epoch)
 
-        supervisor = Supervisor(optimizer, report)
-        callbacks: list[Any] = [supervisor]
+        monitor = EpochMonitor(optimizer, report)
+        callbacks: list[Any] = [monitor]
         resume_from = None
         if runtime.checkpoints:
             # A run can train several networks: its model, a fallback, and both again in a refit.
@@ -58,4 +58,4 @@ def fit_network(
         except SystemExit:  # Lightning's answer to Ctrl-C
             raise KeyboardInterrupt from None
     network.zero_grad()
-    return supervisor.kept_epoch
+    return monitor.kept_epoch

@@ -2,10 +2,10 @@
 
 import torch
 
-from lexigraph.errors import TooLargeError
+from lexigraph.core.errors import TooLargeError
 from lexigraph.models.base import Network
 from lexigraph.ops.devices import free_bytes
-from lexigraph.optimizers import Optimizer
+from lexigraph.training.optimizers import Optimizer
 
 
 def training_bytes(network: Network, optimizer: Optimizer, rows: int, device: torch.device) -> int:

@@ -6,13 +6,13 @@ from typing import Any
 import pytorch_lightning as pl
 import torch
 
-from lexigraph.losses import Loss
+from lexigraph.core.runtime import Supervision
 from lexigraph.models.base import Network
 from lexigraph.ops.devices import reseed
 from lexigraph.ops.head import by_autograd, head_loss
-from lexigraph.optimizers import Optimizer
-from lexigraph.runtime import Supervision
 from lexigraph.training.datamodule import Batch
+from lexigraph.training.losses import Loss
+from lexigraph.training.optimizers import Optimizer
 
 
 class NetworkModule(pl.LightningModule):

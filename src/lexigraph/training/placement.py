@@ -7,10 +7,10 @@ from typing import Any
 
 import torch
 
-from lexigraph.errors import UserError
+from lexigraph.core.errors import UserError
+from lexigraph.core.ranks import rank_variables
+from lexigraph.core.startup import importing_later
 from lexigraph.ops.devices import accelerator_for
-from lexigraph.ranks import rank_variables
-from lexigraph.startup import importing_later
 
 
 def device_for(options: dict[str, Any]) -> torch.device:
@@ -18,9 +18,9 @@ def device_for(options: dict[str, Any]) -> torch.device:
     return _placement(json.dumps(options))[0]
 
 
-def check_processes(options: dict[str, Any], objection: str | None) -> None:
-    if objection and _placement(json.dumps(options))[1] > 1:
-        raise UserError(f"Several processes cannot share this training: {objection}. Set trainer.devices=1.")
+def check_processes(options: dict[str, Any], obstacle: str | None) -> None:
+    if obstacle and _placement(json.dumps(options))[1] > 1:
+        raise UserError(f"Several processes cannot share this training: {obstacle}. Set trainer.devices=1.")
 
 
 def on_own_gpu(options: dict[str, Any]) -> dict[str, Any]:

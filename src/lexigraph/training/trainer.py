@@ -11,9 +11,9 @@ import pytorch_lightning as pl
 from pytorch_lightning.plugins.environments import LightningEnvironment
 from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
-from lexigraph.errors import UserError
+from lexigraph.core.errors import UserError
+from lexigraph.core.ranks import outside_launcher
 from lexigraph.ops.devices import accelerator_for
-from lexigraph.ranks import outside_launcher
 
 # Our callbacks report, checkpoint and show progress at a fraction of the cost of Lightning's.
 _BARE: dict[str, Any] = {

@@ -8,7 +8,16 @@ from lexigraph.reporting.report.costs import cost_tables
 from lexigraph.reporting.report.coverage import coverage_blocks
 from lexigraph.reporting.report.curves import learning_curves
 from lexigraph.reporting.report.datasets import datasets_table
-from lexigraph.reporting.report.document import Block, Cell, Picture, Report, Section, Table, counted, words
+from lexigraph.reporting.report.document import (
+    Cell,
+    Element,
+    Picture,
+    Report,
+    ReportTable,
+    Section,
+    counted,
+    words,
+)
 from lexigraph.reporting.report.finding import Found, Problem
 from lexigraph.reporting.report.mistakes import mistake_tables
 from lexigraph.reporting.report.robustness import noise_blocks
@@ -18,7 +27,7 @@ from lexigraph.reporting.report.study import Study
 LONGEST_CAUSE = 600  # characters
 
 
-def main_tables(found: Found) -> list[Table]:
+def main_tables(found: Found) -> list[ReportTable]:
     study = Study(found.runs)
     results = [scores.results_table(study)] if study.runs else []
     searches = [best_trials(found.place(folder), trials) for folder, trials in found.searches.items()]
@@ -28,7 +37,7 @@ def main_tables(found: Found) -> list[Table]:
 def whole_report(found: Found) -> Report:
     study = Study(found.runs)
     answers, leads = scores.answers_and_leads(study)
-    results: list[Block] = []
+    results: list[Element] = []
     if study.runs:
         results = [scores.results_table(study), *scores.seed_pictures(study), *[leads] * bool(leads.rows)]
         results.append(scores.macro_f1_table(study))
@@ -57,7 +66,7 @@ def _close_look(found: Found, study: Study, dataset: str) -> Section:
     columns = [column for column in study.columns if column.dataset == dataset]
     groups = {run: group for column in columns for group in column.contenders for run in group.runs}
     run = max(groups, key=lambda run: run.validation)
-    blocks: list[Block] = [
+    blocks: list[Element] = [
         f"The best run on validation is {groups[run].label}, seed {run.seed}. "
         f"Its {run.measure} is {run.score:.2%}, and its folder is {found.place(run.folder)}."
     ]
@@ -91,7 +100,7 @@ def _flaws(found: Found, study: Study) -> list[Problem]:
     return damaged + repeats
 
 
-def _problem_tables(found: Found, problems: list[Problem]) -> list[Table]:
+def _problem_tables(found: Found, problems: list[Problem]) -> list[ReportTable]:
     rows = [
         [
             Cell(problem.name, found.place(problem.folder))
@@ -103,4 +112,4 @@ def _problem_tables(found: Found, problems: list[Problem]) -> list[Table]:
         ]
         for problem in problems
     ]
-    return [Table("Problems", words("Run", "Status", "Cause"), rows)] if rows else []
+    return [ReportTable("Problems", words("Run", "Status", "Cause"), rows)] if rows else []

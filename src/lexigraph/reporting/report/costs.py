@@ -3,7 +3,7 @@
 import statistics
 from collections.abc import Callable
 
-from lexigraph.reporting.report.document import Cell, Table, number, words
+from lexigraph.reporting.report.document import Cell, ReportTable, number, words
 from lexigraph.reporting.report.study import Column, Study
 
 _COSTS: dict[str, tuple[str, Callable[[list[float]], float], str]] = {  # heading, summary, format
@@ -19,14 +19,14 @@ _NOTE = (
 )
 
 
-def cost_tables(study: Study) -> list[Table]:
+def cost_tables(study: Study) -> list[ReportTable]:
     tables = [_cost_table(study, column) for column in study.columns]
     for last in tables[-1:]:
         last.note = _NOTE
     return tables
 
 
-def _cost_table(study: Study, column: Column) -> Table:
+def _cost_table(study: Study, column: Column) -> ReportTable:
     rows = []
     for group in column.groups:
         row = [study.name_cell(group), Cell(", ".join(sorted({run.record.device for run in group.runs})))]
@@ -35,4 +35,4 @@ def _cost_table(study: Study, column: Column) -> Table:
             row.append(number(summary(values) if values else None, style))
         rows.append(row)
     header = words("Model", "Device", *(heading for heading, _, _ in _COSTS.values()))
-    return Table(f"Time and memory: {column.title}", header, rows)
+    return ReportTable(f"Time and memory: {column.title}", header, rows)

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from lexigraph.coverage import threshold_for
+from lexigraph.inference.coverage import threshold_for
 from lexigraph.reporting.report import charts
 from lexigraph.reporting.report.charts import Style
-from lexigraph.reporting.report.document import Block, Table, number, percent, words
+from lexigraph.reporting.report.document import Element, ReportTable, number, percent, words
 from lexigraph.reporting.report.mistakes import label_sets
 from lexigraph.reporting.report.run import SPLIT_NAMES, Run
 
@@ -45,7 +45,7 @@ def calibration(rows: pd.DataFrame) -> tuple[pd.DataFrame, float]:
     return means, float(np.average((means["confidence"] - means["right"]).abs(), weights=bins.size()))
 
 
-def coverage_blocks(run: Run, dataset: str, style: Style) -> list[Block]:
+def coverage_blocks(run: Run, dataset: str, style: Style) -> list[Element]:
     rows, split = outcomes(run, run.split), SPLIT_NAMES[run.split]
     levels = thresholds(outcomes(run, "val"))
     passing = {target: rows["right"][rows["confidence"] >= level] for target, level in levels.items()}
@@ -79,7 +79,7 @@ def coverage_blocks(run: Run, dataset: str, style: Style) -> list[Block]:
         f"Right: {BINS} bins of confidence. Below the diagonal, the model is surer than it should be."
     )
 
-    table = Table(
+    table = ReportTable(
         f"Confidence thresholds: {dataset}",
         words("Target accuracy", "Threshold", "Rows labelled (%)", "Of them right (%)"),
         [

@@ -2,7 +2,7 @@
 
 import statistics
 
-from lexigraph.reporting.report.document import Cell, Table, number, words
+from lexigraph.reporting.report.document import Cell, ReportTable, number, words
 from lexigraph.reporting.report.published import is_published_data
 from lexigraph.reporting.report.run import Run
 from lexigraph.reporting.report.study import Study
@@ -18,14 +18,14 @@ _FACTS = {  # heading, format, scale
 }
 
 
-def datasets_table(study: Study) -> Table:
+def datasets_table(study: Study) -> ReportTable:
     notes = ["Links alike: of the links between training rows, those that join equal labels."]
     notes += [
         f"{name} is not the paper's data, so the paper's scores are left out."
         for name, (run, *_) in study.datasets.items()
         if run.published and not is_published_data(run)
     ]
-    return Table(
+    return ReportTable(
         "Datasets",
         words("Dataset", *(heading for heading, _, _ in _FACTS.values())),
         [[Cell(name), *(_fact(runs, key) for key in _FACTS)] for name, runs in study.datasets.items()],

@@ -22,7 +22,7 @@ class Cell:
 
 
 @dataclass
-class Table:
+class ReportTable:
     title: str
     header: list[Cell]
     rows: list[list[Cell]]
@@ -44,13 +44,13 @@ class Picture:
     stem: str = ""
 
 
-Block = Table | Picture | str
+Element = ReportTable | Picture | str
 
 
 @dataclass
 class Section:
     title: str
-    blocks: Sequence[Block]
+    blocks: Sequence[Element]
 
 
 @dataclass
@@ -79,7 +79,7 @@ class Report:
                 block.stem = stem if (use := uses[type(block), stem]) == 1 else f"{stem}_{use}"
 
     @property
-    def blocks(self) -> list[Block]:
+    def blocks(self) -> list[Element]:
         return [block for section in self.sections for block in section.blocks]
 
 

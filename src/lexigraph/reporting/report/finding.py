@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 import pandas as pd
 
-from lexigraph.errors import UserError
+from lexigraph.core.errors import UserError
 from lexigraph.reporting import run_folder
 from lexigraph.reporting.report.run import Run
 from lexigraph.reporting.run_folder import TRIALS, Record

@@ -9,8 +9,8 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
-from lexigraph.errors import UserError
-from lexigraph.reporting.report.document import Picture, Report, Table, printable
+from lexigraph.core.errors import UserError
+from lexigraph.reporting.report.document import Picture, Report, ReportTable, printable
 from lexigraph.tables.writing import write_table
 
 PAGE = "report.html"
@@ -36,7 +36,7 @@ _ESCAPES: dict[str, Callable[[object], str]] = {
 
 
 def write(report: Report, folder: Path) -> Path:
-    tables = {f"tables/{one.stem}.csv": one for one in report.blocks if isinstance(one, Table)}
+    tables = {f"tables/{one.stem}.csv": one for one in report.blocks if isinstance(one, ReportTable)}
     files = {
         f"figures/{one.stem}.{one.suffix}": one.content for one in report.blocks if isinstance(one, Picture)
     }
@@ -56,7 +56,7 @@ def write(report: Report, folder: Path) -> Path:
     return folder / PAGE
 
 
-def plain_text(table: Table) -> str:
+def plain_text(table: ReportTable) -> str:
     lines = [[printable(cell) for cell in row] for row in (table.header, *table.rows)]
     if _wrapping(table)[-1]:  # such as a cause: it goes beneath its row
         body = [f"{': '.join(line[:-1])}\n{_paragraph(line[-1], '    ')}" for line in lines[1:]]
@@ -104,14 +104,14 @@ def _embedded(picture: Picture) -> Markup:
     return Markup('<img src="{}" alt="{}">').format(source, printable(picture.title))
 
 
-def _wrapping(table: Table) -> list[bool]:
+def _wrapping(table: ReportTable) -> list[bool]:
     return [
         any(len(str(cell)) > _WIDE for cell in column)
         for column in zip(table.header, *table.rows, strict=True)
     ]
 
 
-def _csv_columns(table: Table) -> dict[str, list[str]]:
+def _csv_columns(table: ReportTable) -> dict[str, list[str]]:
     """Bare numbers, with a column of its own for a spread, a count of seeds or a paper's figure."""
     columns = {}
     for heading, *cells in zip(table.header, *table.rows, strict=True):

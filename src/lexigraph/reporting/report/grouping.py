@@ -55,7 +55,7 @@ class Group:
         shown = {key: self.values.get(key, _UNSET) for key in self.tags}
         if shown.get("noise") == "none":  # goes without saying
             del shown["noise"]
-        return self.first.model, spelt(shown)
+        return self.first.model, settings_text(shown)
 
     @property
     def label(self) -> str:
@@ -70,7 +70,7 @@ class Group:
         return statistics.fmean(self.scores)
 
 
-def spelt(settings: dict[str, Any]) -> str:
+def settings_text(settings: dict[str, Any]) -> str:
     """As on the command line."""
     return ", ".join(
         f"{key}={value if isinstance(value, str) else json.dumps(value, separators=(',', ':'))}"

@@ -7,7 +7,7 @@ from itertools import product
 import pandas as pd
 
 from lexigraph.corpus import split_labels
-from lexigraph.reporting.report.document import Cell, Table, number, percent, words
+from lexigraph.reporting.report.document import Cell, ReportTable, number, percent, words
 from lexigraph.reporting.report.run import SPLIT_NAMES, Run
 
 LISTED = 10
@@ -23,7 +23,7 @@ def label_sets(rows: pd.DataFrame, separator: str | None) -> list[tuple[Labels, 
     return list(zip(true, given, strict=True))
 
 
-def mistake_tables(run: Run, dataset: str) -> list[Table]:
+def mistake_tables(run: Run, dataset: str) -> list[ReportTable]:
     pairs = label_sets(run.predictions[run.split], run.separator)
     sizes = Counter(label for true, _ in pairs for label in true)
     guesses = Counter(label for _, given in pairs for label in given)
@@ -37,7 +37,7 @@ def mistake_tables(run: Run, dataset: str) -> list[Table]:
     commonest = sorted(confusions, key=lambda pair: (-confusions[pair], pair))[:LISTED]
     split = SPLIT_NAMES[run.split]
     tables = [
-        Table(
+        ReportTable(
             f"Worst classes: {dataset}",
             words("Class", "Rows", "Precision (%)", "Recall (%)", "F1 (%)"),
             [
@@ -53,7 +53,7 @@ def mistake_tables(run: Run, dataset: str) -> list[Table]:
             f"Lowest F1 among the {len(judged):,} classes with {fewest} or more {split} rows. "
             f"Never right at all: {len(sizes.keys() - hits.keys()):,} of the {len(sizes):,} classes there.",
         ),
-        Table(
+        ReportTable(
             f"Commonest confusions: {dataset}",
             words("True class", "Taken for", "Rows", "Of the class (%)"),
             [

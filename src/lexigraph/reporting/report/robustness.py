@@ -4,16 +4,16 @@ import numpy as np
 
 from lexigraph.reporting import run_folder
 from lexigraph.reporting.report import charts
-from lexigraph.reporting.report.document import Block, Cell, Table, mean_and_spread
-from lexigraph.reporting.report.grouping import Group, group_runs, grouped, spelt
+from lexigraph.reporting.report.document import Cell, Element, ReportTable, mean_and_spread
+from lexigraph.reporting.report.grouping import Group, group_runs, grouped, settings_text
 from lexigraph.reporting.report.run import NOISE_LEVEL_KEYS, Run
 from lexigraph.reporting.report.study import Column, Study
 
 Scores = dict[float, list[float]]  # by level, one for each seed
 
 
-def noise_blocks(study: Study) -> list[Block]:
-    blocks: list[Block] = []
+def noise_blocks(study: Study) -> list[Element]:
+    blocks: list[Element] = []
     for column in study.columns:
         noised = [run for group in column.groups for run in group.runs if run.noise]
         for runs in grouped(noised, _manner).values():
@@ -25,7 +25,9 @@ def noise_blocks(study: Study) -> list[Block]:
 def _manner(run: Run) -> str:
     """All about the noise but its level: only levels of the same noise share an axis."""
     apart = (*NOISE_LEVEL_KEYS, "noise.kind")
-    return spelt({key: value for key, value in run.noise.items() if key not in apart} | {"noise": _kind(run)})
+    return settings_text(
+        {key: value for key, value in run.noise.items() if key not in apart} | {"noise": _kind(run)}
+    )
 
 
 def _kind(run: Run) -> str:
@@ -44,7 +46,7 @@ def _scores(group: Group) -> Scores:
     return {level: list(scores.values()) for level, scores in sorted(by_seed.items())}
 
 
-def _blocks(study: Study, column: Column, lines: dict[Group, Scores]) -> list[Block]:
+def _blocks(study: Study, column: Column, lines: dict[Group, Scores]) -> list[Element]:
     run = next(iter(lines)).first
     levels = sorted({level for scores in lines.values() for level in scores})
     unit = next((key.removeprefix("noise.") for key in NOISE_LEVEL_KEYS if key in run.noise), "level")
@@ -53,7 +55,7 @@ def _blocks(study: Study, column: Column, lines: dict[Group, Scores]) -> list[Bl
     if any(spreads.values()):
         known = (f"{spread:.2g} for {label}" for label, spread in spreads.items() if spread)
         note += f" The clean features' own spread is {'; '.join(known)}."
-    table = Table(
+    table = ReportTable(
         f"Scores by {unit}: {column.title}",
         [Cell(unit), *map(study.name_cell, lines)],
         [

@@ -7,13 +7,13 @@ from lexigraph.reporting.report.document import (
     Answer,
     Cell,
     Picture,
-    Table,
+    ReportTable,
     counted,
     mean_and_spread,
     number,
     words,
 )
-from lexigraph.reporting.report.grouping import Group, shared_settings, spelt
+from lexigraph.reporting.report.grouping import Group, settings_text, shared_settings
 from lexigraph.reporting.report.lead import RULE, Lead
 from lexigraph.reporting.report.published import published_accuracy
 from lexigraph.reporting.report.run import SPLIT_NAMES
@@ -22,7 +22,7 @@ from lexigraph.reporting.report.study import Column, Study
 MOST_DRAWN = 15
 
 
-def results_table(study: Study) -> Table:
+def results_table(study: Study) -> ReportTable:
     seeds = {len(group.runs) for group in study.groups}
 
     def cell(group: Group, column: Column) -> Cell:
@@ -40,7 +40,7 @@ def results_table(study: Study) -> Table:
         "Per cent, from one seed." if seeds == {1} else f"Per cent: mean ± standard deviation over {over}."
     ]
     if shared := shared_settings(study.groups):
-        notes.append(f"Every run has {spelt(shared)}.")
+        notes.append(f"Every run has {settings_text(shared)}.")
     if any(run.split == "val" for run in study.runs):
         notes.append("Validation scores guided training, so they tend to run higher than test scores.")
     if any(run.noise for run in study.runs):
@@ -48,17 +48,17 @@ def results_table(study: Study) -> Table:
     if any(run.synthetic for run in study.runs):
         notes.append("Scores on synthetic data say nothing about real data.")
     header = [Cell(column.dataset, column.first.measure) for column in study.columns]
-    return Table("Results", [Cell("Model"), *header], _grid(study, cell), " ".join(notes))
+    return ReportTable("Results", [Cell("Model"), *header], _grid(study, cell), " ".join(notes))
 
 
-def macro_f1_table(study: Study) -> Table:
+def macro_f1_table(study: Study) -> ReportTable:
     def cell(group: Group, column: Column) -> Cell:
         key = f"{column.first.split}/macro_f1"
         return mean_and_spread([run.metrics[key] for run in group.runs if key in run.metrics])
 
     header = [Cell(column.dataset, f"{SPLIT_NAMES[column.first.split]} macro F1") for column in study.columns]
     note = "Per cent. Every class counts the same here, however few rows it has."
-    return Table("Macro F1", [Cell("Model"), *header], _grid(study, cell), note)
+    return ReportTable("Macro F1", [Cell("Model"), *header], _grid(study, cell), note)
 
 
 def _grid(study: Study, cell: Callable[[Group, Column], Cell]) -> list[list[Cell]]:
@@ -74,7 +74,7 @@ def _grid(study: Study, cell: Callable[[Group, Column], Cell]) -> list[list[Cell
     ]
 
 
-def answers_and_leads(study: Study) -> tuple[list[Answer], Table]:
+def answers_and_leads(study: Study) -> tuple[list[Answer], ReportTable]:
     answers, rows = [], []
     for column in study.columns:
         best, *others = column.contenders
@@ -96,7 +96,7 @@ def answers_and_leads(study: Study) -> tuple[list[Answer], Table]:
         score = Cell(f"{best.mean:.2%}", f"{column.first.measure}, {counted(len(best.runs), 'seed')}")
         answers.append(Answer(column.dataset, study.name_cell(best), score, verdict))
     header = words("Dataset", "Best", "Second", "Lead", "Seed margin", "Row margin", "Noise", "Verdict")
-    return answers, Table("Lead against noise", header, rows, f"In percentage points. {RULE}")
+    return answers, ReportTable("Lead against noise", header, rows, f"In percentage points. {RULE}")
 
 
 def seed_pictures(study: Study) -> list[Picture]:

@@ -5,13 +5,13 @@ import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
 from lexigraph.reporting.report import charts
-from lexigraph.reporting.report.document import Block, Cell, Table, counted, number, printable, words
+from lexigraph.reporting.report.document import Cell, Element, ReportTable, counted, number, printable, words
 from lexigraph.tables.formulas import unguard
 
 LISTED = 10
 
 
-def best_trials(name: str, trials: pd.DataFrame) -> Table:
+def best_trials(name: str, trials: pd.DataFrame) -> ReportTable:
     metric, settings = trials.columns[2], list(trials.columns[3:])
     best = _scored(trials).sort_values(metric, ascending=_is_minimised(metric), kind="stable")[:LISTED]
     rows = [
@@ -20,10 +20,10 @@ def best_trials(name: str, trials: pd.DataFrame) -> Table:
     ]
     states = ", ".join(f"{count} {state.lower()}" for state, count in trials["state"].value_counts().items())
     note = f"{counted(len(trials), 'trial')}{': ' * bool(states)}{states}."
-    return Table(f"Best trials: {name}", words("Trial", metric, *settings), rows, note)
+    return ReportTable(f"Best trials: {name}", words("Trial", metric, *settings), rows, note)
 
 
-def search_blocks(name: str, trials: pd.DataFrame) -> list[Block]:
+def search_blocks(name: str, trials: pd.DataFrame) -> list[Element]:
     metric = trials.columns[2]
     values = _scored(trials).set_index("trial")[metric]
     if values.empty:

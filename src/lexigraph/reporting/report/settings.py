@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from lexigraph.config.settings import flattened, is_place
+from lexigraph.experiments.config.settings import flattened, is_location_key
 from lexigraph.reporting.run_folder import Record
 
 
@@ -14,7 +14,9 @@ def settings_of(record: Record, folder: Path) -> dict[str, Any]:
     settings = flattened(record.config)
     following = _following_the_seed(folder, settings)
     return {
-        key: value for key, value in settings.items() if key not in {"seed", *following} and not is_place(key)
+        key: value
+        for key, value in settings.items()
+        if key not in {"seed", *following} and not is_location_key(key)
     }
 
 

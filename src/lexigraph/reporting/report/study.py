@@ -7,7 +7,7 @@ from functools import cached_property
 from lexigraph.reporting import run_folder
 from lexigraph.reporting.report.charts import Style, styles_for
 from lexigraph.reporting.report.document import Cell
-from lexigraph.reporting.report.grouping import Group, differing_keys, group_runs, grouped, spelt
+from lexigraph.reporting.report.grouping import Group, differing_keys, group_runs, grouped, settings_text
 from lexigraph.reporting.report.run import SPLIT_NAMES, Run
 
 
@@ -81,7 +81,9 @@ def _named_datasets(runs: list[Run]) -> dict[str, list[Run]]:
     for name, versions in grouped(by_content, lambda runs: runs[0].record.dataset).items():
         settings = [runs[0].settings for runs in versions]
         keys = [key for key in differing_keys(settings) if key.startswith("dataset.")]
-        details = [spelt({key.removeprefix("dataset."): own.get(key) for key in keys}) for own in settings]
+        details = [
+            settings_text({key.removeprefix("dataset."): own.get(key) for key in keys}) for own in settings
+        ]
         if len(set(details)) < len(versions):
             details = [f"#{runs[0].fingerprint[:8]}" for runs in versions]
         for runs, detail in zip(versions, details, strict=True):

@@ -1,0 +1,109 @@
+"""The `lexigraph` command. Each command's module is imported only when it runs."""
+
+import argparse
+import importlib
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from lexigraph.core.console import show_messages
+from lexigraph.core.errors import explained
+
+_EXAMPLES = """examples:
+  lexigraph run model=stgcn dataset=demo
+  lexigraph run dataset=table dataset.path=products.csv dataset.edges=links.csv
+  lexigraph run --help       the groups (dataset, graph, features, model, loss, noise) and their options
+  lexigraph predict RUN_DIR new.csv --output labelled.csv
+"""
+
+
+def _path(text: str) -> Path:
+    return Path(text).expanduser()
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"give a whole number from 1, not {text!r}")
+    return int(text)
+
+
+def _share(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < float(text) < 1:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"give a share between 0 and 1, such as 0.95, not {text!r}")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "lexigraph",
+        description="Text classification with graphs.",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    commands = parser.add_subparsers(dest="command", required=True)
+    commands.add_parser("run", help="train and score a model, or sweep several with -m")
+
+    predict = commands.add_parser("predict", help="label new texts with a saved model")
+    predict.add_argument(
+        "model", type=_path, metavar="RUN_DIR", help="a run's folder, or the model/ folder in it"
+    )
+    predict.add_argument(
+        "source", metavar="INPUT", help="a table, a .txt file of lines, or - for standard input"
+    )
+    predict.add_argument("--edges", action="append", default=[], metavar="F", help="links to training rows")
+    predict.add_argument("--interactions", metavar="F", help="the new rows' log of (id, item, count)")
+    predict.add_argument(
+        "--encoding", metavar="E", help="of the text files, such as cp1251; default: guessed"
+    )
+    predict.add_argument("--output", type=_path, metavar="F", help="default: CSV on standard output")
+    predict.add_argument("--top", type=_count, default=1, metavar="K", help="give the K likeliest labels")
+    predict.add_argument(
+        "--explain", action="store_true", help="add the words, neighbours and topics behind it"
+    )
+    predict.add_argument(
+        "--target-accuracy", type=_share, metavar="P", help="label only rows sure enough for P, such as 0.95"
+    )
+
+    report = commands.add_parser("report", help="make tables and plots from run or sweep folders")
+    report.add_argument("folders", type=_path, nargs="+", metavar="DIR")
+    report.add_argument("--output", type=_path, metavar="DIR", help="default: report/ in the first folder")
+
+    ui = commands.add_parser("ui", help="open the MLflow dashboard on this project's runs")
+    ui.add_argument("--uri", help="the store, if the runs were given tracking.uri")
+    ui.add_argument("--port", type=_count, default=5000)
+
+    cache = commands.add_parser("cache", help="show the size of the stage cache, or clear it")
+    cache.add_argument("--clear", action="store_true")
+    cache.add_argument(
+        "--dir",
+        dest="folder",
+        type=_path,
+        default=".cache/lexigraph",
+        help="if the runs were given cache_dir",
+    )
+    return parser
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments[:1] == ["run"]:
+        options = {"command": "run", "arguments": arguments[1:]}  # Hydra parses them
+    else:
+        options = vars(_parser().parse_args(arguments))
+    command = str(options.pop("command"))
+    show_messages()
+    if sys.platform == "linux":  # page faults on fresh tensors are a seventh of a large graph's epoch
+        os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+    try:
+        getattr(importlib.import_module(f"lexigraph.cli.{command}"), command)(**options)
+    except BrokenPipeError:  # as with `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
+    except Exception as error:
+        if (cause := explained(error)) is None:
+            raise
+        sys.exit(f"error: {cause}")
+    except KeyboardInterrupt:
+        sys.exit(130)

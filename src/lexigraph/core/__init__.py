@@ -1,0 +1,1 @@
+"""What every layer builds on: errors, messages, tasks, the runtime and storage."""

@@ -1,0 +1,50 @@
+"""The circumstances of a fit: things that matter while it runs and are not part of the model."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lexigraph.core.storage.cache import Cache
+from lexigraph.core.task import Task
+
+Epoch = dict[str, float]  # epoch, seconds, train/loss, val/loss
+IMPORTS = "imports"  # a stage that does not count towards those around it
+
+
+@dataclass(frozen=True)
+class Supervision:
+    """The labels that a learner may see."""
+
+    task: Task
+    targets: np.ndarray  # for every row; empty outside `train` and `val`
+    train: np.ndarray
+    val: np.ndarray  # none when refitting
+
+
+@dataclass(frozen=True)
+class Runtime:
+    seed: int = 0
+    trainer: dict[str, Any] = field(default_factory=dict)  # arguments of Lightning's Trainer
+    cache: Cache = field(default_factory=Cache)
+    on_epoch: Callable[[Epoch], None] = lambda epoch: None
+    checkpoints: Path | None = None  # a folder of this run's own
+    checkpoint_seconds: float = 60
+    seconds: dict[str, float] = field(default_factory=dict)
+
+    def unreported(self) -> "Runtime":
+        """For a fit whose epochs are not the run's learning curve."""
+        return replace(self, on_epoch=lambda epoch: None)
+
+    @contextmanager
+    def timed(self, stage: str) -> Iterator[None]:
+        start = self._clock()
+        yield
+        self.seconds[stage] = self.seconds.get(stage, 0) + self._clock() - start
+
+    def _clock(self) -> float:
+        return time.perf_counter() - self.seconds.get(IMPORTS, 0)

@@ -1,0 +1,1 @@
+"""From a config to a scored run: jobs, splits, evaluation, sweeps and tracking."""

@@ -1,0 +1,47 @@
+"""Keeps the password of `tracking.uri` out of every file and log.
+
+Hydra and its launchers write the overrides to disk, so they get the URI with `***` for its password.
+The real one travels in the environment, which a sweep's workers inherit.
+"""
+
+import os
+import re
+
+from lexigraph.core.errors import UserError
+
+MASK = "***"
+_VARIABLE = "LEXIGRAPH_TRACKING_URI"
+_SECRET = re.compile(
+    r"(://[^/\s:@]*:)\S+(?=@)"  # after a user name
+    r"|(https?://)[^/\s:@]+(?=@)"  # a token in place of both
+    r"|([?&;](?:password|passwd|pwd|token)=)[^&;\s'\"]+",
+    re.IGNORECASE,
+)
+_OVERRIDE = re.compile(r"(\+*tracking\.uri=)(['\"]?)(.*)\2")
+
+
+def hidden(text: str) -> str:
+    """`text` with the password of every URI in it masked."""
+    return _SECRET.sub(lambda found: f"{found[1] or found[2] or found[3]}{MASK}", text)
+
+
+def take_from(arguments: list[str]) -> list[str]:
+    """The command line's arguments, with the password of `tracking.uri` moved to the environment."""
+    masked = []
+    for argument in arguments:
+        # An interpolation, such as ${oc.env:PASSWORD}, is written as it stands and gives nothing away.
+        if (found := _OVERRIDE.fullmatch(argument)) and hidden(uri := found[3]) != uri and "${" not in uri:
+            os.environ[_VARIABLE] = uri
+            argument = f"{found[1]}{found[2]}{hidden(uri)}{found[2]}"
+        masked.append(argument)
+    return masked
+
+
+def restored(uri: str) -> str:
+    """`uri` with its password, if that has been masked."""
+    if MASK not in uri:
+        return uri
+    for name in (_VARIABLE, "MLFLOW_TRACKING_URI"):
+        if hidden(real := os.environ.get(name, "")) == uri:
+            return real
+    raise UserError(f"The password of {uri} is never stored. Give it again in tracking.uri.")

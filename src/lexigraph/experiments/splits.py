@@ -1,0 +1,83 @@
+"""Which labelled rows train, validate and test."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+from lexigraph.core.errors import UserError
+from lexigraph.corpus import Corpus, numbered, positions, split_labels
+
+NAMES = ("train", "val", "test")
+UNLABELLED = "unlabelled"
+
+
+@dataclass(frozen=True)
+class Split:
+    names: np.ndarray  # each row's: train, val, test or unlabelled
+
+    def rows(self, *names: str) -> np.ndarray:
+        return np.flatnonzero(np.isin(self.names, names))
+
+
+def split_corpus(corpus: Corpus, shares: Sequence[float], seed: int) -> Split:
+    """The dataset's own split, with validation cut from train if it has none; else a seeded one."""
+    labelled = np.array([bool(label) for label in corpus.labels or [""] * len(corpus)])
+    names = np.where(labelled, corpus.splits or "train", UNLABELLED)
+    train = np.flatnonzero(names == "train")
+    if corpus.splits is None:
+        names[train] = _deal(corpus, train, shares, seed)
+    elif "val" not in names:
+        names[train] = _deal(corpus, train, [1 - shares[1], shares[1], 0], seed)
+    for name in NAMES if corpus.splits is None and shares[2] else NAMES[:2]:
+        if name not in names:
+            raise UserError(
+                f"The {name} split is empty: there are {labelled.sum():,} labelled rows. Label more rows, "
+                "or change split.shares, the groups or the dataset's split column."
+            )
+    if corpus.groups and corpus.splits:
+        _check_groups(corpus.groups, names)
+    return Split(names)
+
+
+def _strata(corpus: Corpus) -> np.ndarray:
+    """Each row's rarest label, as a number. Whole sets of labels would be so rare that most went to train."""
+    labels = [split_labels(cell, corpus.label_separator) for cell in corpus.labels or []]
+    counts = Counter(chain.from_iterable(labels))
+    rarest = [min(own, key=lambda label: (counts[label], label)) for own in labels]
+    return positions(rarest, numbered(sorted(set(rarest))))
+
+
+def _check_groups(groups: list[str], names: np.ndarray) -> None:
+    seen: dict[str, str] = {}
+    for group, name in zip(groups, names.tolist(), strict=True):
+        if group and name != UNLABELLED and seen.setdefault(group, name) != name:
+            raise UserError(
+                f"The group {group!r} has rows in both {seen[group]} and {name} in the split column. "
+                "Mend the column, or set dataset.split_column=null to split by group."
+            )
+
+
+def _deal(corpus: Corpus, rows: np.ndarray, shares: Sequence[float], seed: int) -> np.ndarray:
+    """Split names for `rows`. Classes are spread evenly, each has a row in train, and groups stay whole."""
+    if not len(rows):
+        return rows
+    random = np.random.default_rng(seed)
+    part = corpus.take(rows)
+    keys = [group or place for place, group in enumerate(part.groups or [""] * len(rows))]
+    units = positions(keys, numbered(list(dict.fromkeys(keys))))  # type: ignore[arg-type]
+    _, leaders, sizes = np.unique(units, return_index=True, return_counts=True)
+    classes = _strata(part)[leaders]
+
+    by_class = np.lexsort((random.random(len(classes)), classes))
+    members = np.bincount(classes)
+    rank = np.empty(len(classes))
+    rank[by_class] = np.arange(len(classes)) - np.repeat(np.cumsum(members) - members, members)
+    # Each unit's place in its class, from 0 to 1. Cutting the sorted places gives exact shares overall.
+    place = (rank + random.random(len(classes))) / members[classes] - (rank == 0)
+    order = np.argsort(place)
+    middles = np.empty(len(classes))
+    middles[order] = (np.cumsum(sizes[order]) - sizes[order] / 2) / len(rows)
+    return np.array(NAMES)[np.searchsorted(np.cumsum(shares[:2]), middles)][units]

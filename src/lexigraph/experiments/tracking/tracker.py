@@ -1,0 +1,155 @@
+"""A run's record in MLflow. Once a run has started, losing the store neither stops it nor loses it."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
+
+from lexigraph.core.console import log
+from lexigraph.core.errors import UserError, explained
+from lexigraph.core.startup import importing_later
+from lexigraph.experiments.config import credentials
+from lexigraph.experiments.tracking import store, unsent
+from lexigraph.experiments.tracking.unsent import Note
+from lexigraph.reporting.claim import BusyError, claimed
+from lexigraph.reporting.run_folder import Record
+
+SECONDS_BETWEEN_SENDS = 10
+SECONDS_OF_OUTAGE = 10  # that a run's start and end sit out. A sweep's jobs leave the waiting to the sweep.
+
+
+class Tracker:
+    """Shows a run's progress while the store answers. What counts is sent from the folder, at the end."""
+
+    def __init__(self, uri: str, note: Note) -> None:
+        with importing_later():
+            from lexigraph.experiments.tracking.publishing import Publisher
+
+        self.publisher, self.note = Publisher(uri), note
+        self.run_id = ""  # until the store has answered
+        self._live = True
+        self._waiting: list[tuple[int, Mapping[str, float]]] = []  # epochs, with their times
+        self._sent = time.monotonic()
+
+    def describe(self, record: Record) -> None:
+        self._show(lambda: self.publisher.describe(self.run_id, record))
+
+    def add_epoch(self, epoch: Mapping[str, float]) -> None:
+        self._waiting.append((unsent.now(), epoch))
+        if time.monotonic() - self._sent > SECONDS_BETWEEN_SENDS:
+            self._send_epochs()
+
+    def start(self, resume: str) -> None:
+        if self.note.parent:
+            self._show(self._open)
+            return
+        try:
+            self._patiently(lambda: self._open(resume))
+        except Exception as error:
+            self.note.remove()
+            raise UserError(f"Cannot start a run in MLflow. {self._cause(error)}") from None
+
+    def end(self, status: str, error: str) -> None:
+        note = self.note
+        note.status, note.error, note.ended = status, error, unsent.now()
+        note.write()
+
+        def send() -> None:
+            if not self.run_id:
+                self._open()
+            self.publisher.publish(self.run_id, note)
+
+        self._send_epochs()
+        try:
+            send() if status == "KILLED" else self._patiently(send)
+        except Exception as failure:
+            self._warn_unsent(note, failure)
+            return
+        note.remove()
+        if note.is_sweep:
+            self.send_earlier()
+
+    def send_earlier(self) -> None:
+        """The runs that were killed, or ended while the store was away. Those still running are passed by."""
+        for seen in unsent.notes(self.note.store):
+            folder = Path(seen.folder)
+            own = folder.resolve() == Path(self.note.folder).resolve()
+            try:
+                with suppress(BusyError), nullcontext() if own or not folder.is_dir() else claimed(folder):
+                    # Read again, since its run may have ended meanwhile.
+                    if seen.attempt != self.note.attempt and (note := unsent.read(seen.path)):
+                        if not (own and note.is_sweep and self.note.is_sweep):  # or this one goes on with it
+                            self.publisher.publish(self.publisher.open(note), note)
+                        note.remove()
+            except Exception as error:
+                self._warn_unsent(seen, error)
+                if store.is_outage(error):
+                    return
+
+    def _open(self, resume: str = "") -> None:
+        self.run_id = self.publisher.open(self.note, resume)
+
+    def _send_epochs(self) -> None:
+        waiting, self._waiting = self._waiting, []
+        if waiting:
+            self._show(lambda: self.publisher.add_epochs(self.run_id, waiting))
+        self._sent = time.monotonic()
+
+    def _show(self, call: Callable[[], None]) -> None:
+        try:
+            if self._live:
+                call()
+        except Exception as error:
+            self._live = False
+            log.warning("MLflow no longer answers, so the run goes on without it. %s", self._cause(error))
+
+    def _patiently(self, call: Callable[[], None]) -> None:
+        deadline = time.monotonic() + (0 if self.note.parent else SECONDS_OF_OUTAGE)
+        while True:
+            try:
+                return call()
+            except Exception as error:
+                if not store.is_outage(error) or time.monotonic() >= deadline:
+                    raise
+            time.sleep(1)
+
+    def _warn_unsent(self, note: Note, error: Exception) -> None:
+        later = f"The next run from here sends the rest, unless you delete {note.path}."
+        if not note.path.exists():
+            later = "It will not be sent later: the working directory could not take a note of it."
+        log.warning("MLflow does not have all of %s. %s\n%s", note.folder, self._cause(error), later)
+
+    def _cause(self, error: Exception) -> str:
+        return store.cause(error, self.publisher.uri)
+
+
+@contextmanager
+def tracked(
+    setting: str | None,
+    experiment: str,
+    name: str,
+    folder: Path,
+    parent: str = "",
+    resume: str | None = None,
+) -> Iterator[Tracker]:
+    """An MLflow run that ends as FINISHED, FAILED or KILLED with the block. The caller has claimed `folder`.
+
+    A sweep's job gives its `parent`. A sweep gives `resume`: its earlier run, or "".
+    """
+    uri = store.store_uri(setting)
+    place = store.within_project(folder.absolute())
+    note = Note(store.store_name(uri), experiment, name, place, parent, is_sweep=resume is not None)
+    tracker = Tracker(uri, note)
+    note.write()
+    tracker.start(resume or "")
+    status, cause = "KILLED", ""
+    try:
+        if not parent:
+            tracker.send_earlier()
+        yield tracker
+        status = "FINISHED"
+    except Exception as error:
+        status, cause = "FAILED", credentials.hidden(explained(error) or repr(error))[:2000]
+        raise
+    finally:
+        tracker.end(status, cause)

@@ -1,0 +1,1 @@
+"""What follows a fit: calibration, review, explanations and serving."""
