@@ -2,12 +2,13 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import PurePath
 from typing import Any
 
 from hydra import compose, initialize_config_module
+from hydra._internal.grammar.utils import escape_special_characters
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
@@ -19,6 +20,7 @@ from lexigraph.experiments.config.settings import Settings, read_settings
 
 _LISTS = (".text_column", ".missing_labels")  # settings that take one text, or a list
 _ITEM = re.compile(r"""(?:"[^"]*"|(?<!\w)'[^']*'|[^,])+""")  # of a list or a mapping
+_KEY = re.compile(r"[\w/+.$%*@?|\\()\[\]{}:=, \t-]+", re.ASCII)  # what Hydra reads as a mapping's key
 
 
 def compose_settings(overrides: Sequence[str]) -> Settings:
@@ -39,11 +41,19 @@ def override(key: str, value: Any) -> str:
     """`key=value` in Hydra's grammar. Text stays text: it is neither a sweep nor an interpolation."""
 
     def literal(value: Any) -> str:
+        if isinstance(value, Mapping):
+            return "{" + ",".join(f"{entry(name)}:{literal(item)}" for name, item in value.items()) + "}"
         if isinstance(value, list | tuple):
             return f"[{','.join(map(literal, value))}]"
         if isinstance(value, str | PurePath):
             return quoted(str(value))
         return "null" if value is None else str(value)
+
+    def entry(name: Any) -> str:
+        """Hydra takes no quotes around a mapping's key, only escapes."""
+        if not _KEY.fullmatch(str(name)):
+            raise UserError(f"{key} has the key {name!r}. Hydra takes only ASCII keys, without quotes or #.")
+        return escape_special_characters(str(name))
 
     return f"{key}={literal(value)}"
 
