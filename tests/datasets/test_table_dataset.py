@@ -126,6 +126,11 @@ def test_a_minus_is_a_class_beside_a_plus_unless_it_is_listed():
     assert labelled("+", "-", "0", missing_labels=["-"]).labels == ["+", "", "0"]
 
 
+def test_composed_and_decomposed_accents_are_one_class():
+    assert labelled("caf\u00e9", "cafe\u0301", "tea").labels == ["caf\u00e9", "caf\u00e9", "tea"]
+    assert labelled("cafe\u0301", "tea").labels == ["cafe\u0301", "tea"]
+
+
 def test_placeholders_among_several_labels():
     assert labelled("a/?", "N/A", "b/a", label_separator="/").labels == ["a", "", "b/a"]
 

@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 import tracemalloc
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -151,3 +152,21 @@ assert not {"pandas", "pyarrow", "torch"} & set(sys.modules)
 """
     result = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, check=True)
     assert result.stdout.split() == [b"text", b"pan"]
+
+
+def test_the_guessed_encoding_of_edges_is_logged(monkeypatch):
+    warnings = []
+    monkeypatch.setattr(log, "warning", lambda _, note: warnings.append(note))
+    Path("new.csv").write_text("id,text\nn,pan\n")
+    Path("edges.csv").write_text("src,dst\nn,a\n", "utf-16")
+    [batch] = new_rows("new.csv", "edges.csv")
+    assert batch.links["links"].targets == ["a"]
+    assert [note.partition(". ")[0] for note in warnings] == ["edges.csv: read as utf-16"]
+
+
+def test_rows_without_text_are_answered_and_counted(monkeypatch):
+    warnings = []
+    monkeypatch.setattr(log, "warning", lambda _, note: warnings.append(note))
+    Path("new.jsonl").write_text('{"id": "a", "text": "pan"}\n{"id": "b", "title": "hose"}\n')
+    assert [batch.texts for batch in new_rows("new.jsonl", batch_rows=1)] == [["pan"], [""]]
+    assert warnings == ["new.jsonl: answered 1 row with no text."]

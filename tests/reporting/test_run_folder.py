@@ -1,6 +1,7 @@
 """A run's folder is wholly the old run or wholly the new."""
 
 import itertools
+import json
 import os
 import shutil
 import threading
@@ -10,6 +11,7 @@ import pytest
 from omegaconf import OmegaConf
 
 from lexigraph.reporting.claim import claimed
+from lexigraph.reporting.run_folder import Record
 from lexigraph.reporting.swap import swapping
 from running import QUICK, files_under, json_of
 
@@ -127,3 +129,10 @@ def test_hydras_output_subdir_is_obeyed(lexigraph, setting, folders):
     with pytest.raises(SystemExit, match="not a setting"):
         lexigraph("run", "+sede=1", f"hydra.output_subdir={setting}", "hydra.run.dir=run")
     assert [path.parent.name for path in Path("run").glob("*/config.yaml")] == folders
+
+
+def test_a_record_with_nan_in_its_config_is_strict_json(tmp_path):
+    config = {"dataset": {"missing_labels": [None, float("nan"), -1]}}
+    Record("run", {}, [], config=config).write(tmp_path, "finished")
+    written = json.loads((tmp_path / "run.json").read_text(), parse_constant=pytest.fail)
+    assert written["config"] == {"dataset": {"missing_labels": [None, "NaN", -1]}}

@@ -14,6 +14,10 @@ def show_messages(level: int = logging.INFO) -> None:
     log.setLevel(level)
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def progress(items: Iterable[Any] | None, description: str, **options: Any) -> Any:
     """A tqdm bar that appears on a terminal once the work has taken a second."""
     hidden = None if log.isEnabledFor(logging.INFO) else True

@@ -4,18 +4,21 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
+from functools import partial
 
+from lexigraph.core.console import counted
 from lexigraph.corpus import split_labels, without_point_zero
 from lexigraph.datasets.table_columns import Columns
 from lexigraph.tables.reader import listed
 
 USUAL = "usual"  # in `missing_labels`, it stands for the placeholders
-# What people and programs write for nothing, and a spreadsheet's errors, which xlsx gives as empty cells.
+# Common markers of a missing value, and a spreadsheet's errors, which xlsx gives as empty cells.
 _ERRORS = {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!"}
 PLACEHOLDERS = {"N/A", "n/a", "NULL", "null", "nan", "NaN", "<NA>", "\\N", "?", "-", *_ERRORS}
 # These can be real classes: NA is North America.
 _AMBIGUOUS = {"na", "n.a.", "none", "unknown", "tbd", "unlabelled", "unlabeled"}
 _NUMBER = re.compile(r"[+-]?\d+(\.\d*)?")
+_composed = partial(unicodedata.normalize, "NFC")
 
 
 def tidy_labels(cells: Sequence[str], separator: str | None, columns: Columns) -> tuple[list[str], list[str]]:
@@ -26,22 +29,25 @@ def tidy_labels(cells: Sequence[str], separator: str | None, columns: Columns) -
     dropped: Counter[str] = Counter()
     for cell, count in counts.items():
         labels = [cell] if cell in missing else pieces[cell]  # N/A, where / is the separator
-        gone = [label for label in labels if without_point_zero(label) in missing or label in missing]
-        pieces[cell] = [label for label in labels if label not in gone]
-        dropped.update(dict.fromkeys(gone, count))
+        placeholders = [label for label in labels if without_point_zero(label) in missing or label in missing]
+        pieces[cell] = [label for label in labels if label not in placeholders]
+        dropped.update(dict.fromkeys(placeholders, count))
 
     notes = []
     if dropped:
-        total = f"{dropped.total():,} cell{'s' * (dropped.total() > 1)}"
+        total = counted(dropped.total(), "cell")
         notes.append(f"took {listed(dropped)} to mean no label, in {total} (dataset.missing_labels).")
     classes = set().union(*pieces.values())
-    if twice := sorted(
+    if with_point_zero := sorted(
         name for name in classes if name != (short := without_point_zero(name)) and short in classes
     ):
-        notes.append(f"labels {listed(twice)} also occur without .0, and are the same classes.")
+        notes.append(f"labels {listed(with_point_zero)} also occur without .0, and are the same classes.")
         pieces = {
             cell: list(dict.fromkeys(map(without_point_zero, labels))) for cell, labels in pieces.items()
         }
+        classes = set().union(*pieces.values())
+    if len({_composed(name) for name in classes}) < len(classes):  # é as one character, and as two
+        pieces = {cell: list(dict.fromkeys(map(_composed, labels))) for cell, labels in pieces.items()}
         classes = set().union(*pieces.values())
     notes += _warnings(classes, separator, columns.path_separator)
     tidy = {cell: (separator or "").join(labels) for cell, labels in pieces.items()}
@@ -82,7 +88,7 @@ def _look_alikes(classes: set[str]) -> list[str]:
 
 
 def _list_of_labels(classes: set[str], sign: str) -> str | None:
-    """A class with `sign` in it, one of whose pieces is also a class or comes at another place."""
+    """A class with `sign` in it, one of whose pieces is also a class or occurs at another position."""
     lists = {name: split_labels(name, sign) for name in sorted(classes) if sign in name}
     places: dict[str, int] = {}
     for name, labels in lists.items():

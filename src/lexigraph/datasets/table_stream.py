@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from scipy.sparse import csr_array
 
-from lexigraph.core.console import log
+from lexigraph.core.console import counted, log
 from lexigraph.core.errors import UserError
 from lexigraph.corpus import Corpus, NewRelation, Relation, numbered, other_number_form, positions
 from lexigraph.datasets.table_columns import Columns, joined_texts
@@ -22,7 +22,7 @@ from lexigraph.datasets.table_pairs import (
 )
 from lexigraph.tables.files import existing_file, format_of
 from lexigraph.tables.lines import file_lines, standard_input_lines
-from lexigraph.tables.reader import CellBlock, Reader
+from lexigraph.tables.reader import Reader
 from lexigraph.tables.reading import Source, open_table
 
 
@@ -71,6 +71,8 @@ class _Lookup:
         self.matched = False
         self._relation, self._merge, self._looped = relation, merge, looped
         self._index = numbered(pairs.ids)
+        for note in pairs.table.notes:
+            log.warning("%s", note)
 
     # No pair has an empty id, so "" reserves row 0 as the empty row, for ids that have no pair.
     @classmethod
@@ -88,8 +90,8 @@ class _Lookup:
     def rows(self, ids: list[str]) -> Relation:
         """Row 1 also gets the pairs of 1.0, unless a row has that name."""
         taken = set(ids)
-        spare = ["" if name in taken else name for name in map(other_number_form, ids)]
-        places, others = (np.maximum(positions(names, self._index), 0) for names in (ids, spare))
+        aliases = ["" if name in taken else name for name in map(other_number_form, ids)]
+        places, others = (np.maximum(positions(names, self._index), 0) for names in (ids, aliases))
         self.matched |= bool(places.any() or others.any())
         matrix = self._relation.matrix[places]
         if others.any():
@@ -101,7 +103,7 @@ class _Lookup:
 def _batches(
     source: Source, columns: Columns, size: int, encoding: str | None, needs_ids: bool
 ) -> Iterator[Corpus]:
-    path = Path(source) if isinstance(source, str | Path) else None
+    path = Path(source).expanduser() if isinstance(source, str | Path) else None
     if str(path) == "-":
         lines = standard_input_lines(size, encoding)
     elif path and format_of(path) == ".txt":
@@ -115,7 +117,7 @@ def _batches(
 
 
 def _table_batches(table: Reader, columns: Columns, size: int, needs_ids: bool) -> Iterator[Corpus]:
-    # The standard names serve where those of the training table are absent.
+    # Fall back on `text` and `id` where the training table's names are absent.
     text_columns = columns.text_columns
     if table.has("text") and not any(map(table.has, text_columns)):
         text_columns = ["text"]
@@ -129,20 +131,20 @@ def _table_batches(table: Reader, columns: Columns, size: int, needs_ids: bool) 
     for note in table.notes:
         log.warning("%s", note)
 
-    blocks = table.blocks(filter(None, [*text_columns, row_id]), size)
-    if row_id is None:
-        return _numbered_rows(table, blocks, text_columns)
-    return (Corpus(ids=block.cells[row_id], texts=joined_texts(block, text_columns)) for block in blocks)
+    return _read_batches(table, text_columns, row_id, size)
 
 
-def _numbered_rows(table: Reader, blocks: Iterator[CellBlock], text_columns: list[str]) -> Iterator[Corpus]:
-    kept = skipped = 0
-    for block in blocks:
-        kept += len(block.rows)
+def _read_batches(table: Reader, text_columns: list[str], row_id: str | None, size: int) -> Iterator[Corpus]:
+    kept = skipped = empty = 0
+    for block in table.blocks(filter(None, [*text_columns, row_id]), size):
+        texts = joined_texts(block, text_columns)
+        kept, empty = kept + len(texts), empty + texts.count("")
         skipped = block.rows[-1] - table.header_row - kept
-        yield Corpus(ids=row_numbers(table, block.rows), texts=joined_texts(block, text_columns))
-    if skipped:
+        yield Corpus(ids=block.cells[row_id] if row_id else row_numbers(table, block.rows), texts=texts)
+    if skipped and not row_id:
         log.warning("%s", skipped_note(table, skipped))
+    if empty:
+        log.warning("%s", f"{table.name}: answered {counted(empty, 'row')} with no text.")
 
 
 def _numbered_lines(batches: Iterator[list[str]]) -> Iterator[Corpus]:

@@ -16,7 +16,7 @@ import numpy as np
 from lexigraph.core.errors import UserError
 from lexigraph.tables.writing import write_table
 
-METRICS = "metrics.json"  # a folder that has it is whole
+METRICS = "metrics.json"  # a folder that has it is complete
 RECORD = "run.json"
 PREDICTIONS = "predictions.csv"
 SUSPECTS = "suspect_labels.csv"
@@ -49,13 +49,14 @@ class Record:
     status: str = "running"  # then finished, failed, killed or skipped
     error: str = ""
     key: str = ""  # a hash of the settings, the data and the code
-    attempt: str = ""  # tells this start from every other, here and in MLflow
+    attempt: str = ""  # a unique id of this start, here and in MLflow
     text_columns: list[str] = field(default_factory=list)  # that the model reads
     format_version: int = 1
 
     def write(self, folder: Path, status: str) -> None:
         self.status = status
-        write_json(folder / RECORD, asdict(self))
+        config = json.loads(json.dumps(self.config), parse_constant=str)  # JSON has no NaN or Infinity
+        write_json(folder / RECORD, asdict(self) | {"config": config})
 
     @classmethod
     def read(cls, folder: Path) -> "Record | None":
@@ -77,11 +78,11 @@ def parent_run(sweep: Path) -> str:
     return _read_json(sweep / SWEEP).get("mlflow_run", "")
 
 
-def check_writable(path: Path, mend: str = "set hydra.run.dir or hydra.sweep.dir to another place") -> None:
-    """Of `path` or, if that is yet to be made, of the folder that will hold it."""
+def check_writable(path: Path, hint: str = "set hydra.run.dir or hydra.sweep.dir to another place") -> None:
+    """Checks `path` or, if it does not exist, its nearest parent that does."""
     nearest = next(place for place in (path, *path.absolute().parents) if os.access(place, os.F_OK))
     if not os.access(nearest, os.W_OK):
-        raise UserError(f"{nearest} is read-only. Make it writable, or {mend}.")
+        raise UserError(f"{nearest} is read-only. Make it writable, or {hint}.")
 
 
 @contextmanager
