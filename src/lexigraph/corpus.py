@@ -51,11 +51,16 @@ def classes_of(cells: Iterable[str], separator: str | None) -> list[str]:
     return sorted({label for cell in set(cells) for label in split_labels(cell, separator)})
 
 
+def filtered_indptr(indptr: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    """CSR row offsets once only the `kept` entries are left."""
+    return np.concatenate([[0], np.cumsum(kept)])[indptr].astype(indptr.dtype)
+
+
 def move_columns(matrix: csr_array, places: np.ndarray, width: int) -> csr_array:
     """`matrix` with column j moved to `places[j]`, or dropped where that is -1."""
     columns = places[matrix.indices]
     kept = columns >= 0
-    starts = np.concatenate([[0], np.cumsum(kept)])[matrix.indptr].astype(matrix.indptr.dtype)
+    starts = filtered_indptr(matrix.indptr, kept)
     moved = csr_array((matrix.data[kept], columns[kept], starts), shape=(matrix.shape[0], width))
     moved.sum_duplicates()
     return moved
@@ -92,7 +97,7 @@ class Relation(Part, kind="data/relation"):
         return cls(matrix=listed.maximum(listed.T).astype(np.float32), targets=ids)
 
     def onto(self, index: dict[str, int]) -> csr_array:
-        """The matrix with its columns numbered by `index`, less the targets that `index` lacks."""
+        """The matrix with its columns numbered by `index`, without the targets that `index` lacks."""
         places = positions(self.targets, index)
         if len(places) == len(index) and np.array_equal(places, np.arange(len(index))):
             return self.matrix
@@ -103,7 +108,7 @@ class Relation(Part, kind="data/relation"):
 
 
 class NewRelation(Relation):
-    """New rows' part of a table of edges or interactions, which may spell a stored 1 as 1.0."""
+    """New rows' part of a table of edges or interactions, which may write a stored 1 as 1.0."""
 
     looped: frozenset[str] = frozenset()  # ids that an edge joins to themselves, which the matrix leaves out
 

@@ -6,7 +6,7 @@ import pytest
 from omegaconf import OmegaConf
 
 from lexigraph.core.errors import UserError
-from lexigraph.datasets.demo_text import spell
+from lexigraph.datasets.demo_text import make_word
 from lexigraph.parts import build
 
 CONF = Path(__file__).parents[2] / "conf" / "dataset"
@@ -71,14 +71,14 @@ def test_impossible_sizes_are_refused(settings, message):
 
 
 def test_words_differ_from_each_other_and_from_their_typos():
-    assert len({spell(word) for word in range(20_000)}) == 20_000
-    assert all(len({spell(word, mistake) for mistake in range(4)}) == 4 for word in range(0, 20_000, 7))
+    assert len({make_word(word) for word in range(20_000)}) == 20_000
+    assert all(len({make_word(word, mistake) for mistake in range(4)}) == 4 for word in range(0, 20_000, 7))
 
 
 def test_queries_are_short_misspelt_and_joined_by_purchases():
     corpus = dataset("demo_queries").read()
     assert (len(corpus), len(set(corpus.labels)), corpus.links, corpus.synthetic) == (3000, 30, {}, True)
-    words, correct = " ".join(corpus.texts).split(), set(map(spell, range(1000)))
+    words, correct = " ".join(corpus.texts).split(), set(map(make_word, range(1000)))
     assert len(words) / 3000 == pytest.approx(3.4, abs=0.2)
     assert np.mean([word not in correct for word in words]) == pytest.approx(0.12, abs=0.02)
     bought = corpus.interactions.matrix

@@ -61,7 +61,7 @@ class Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture(autouse=True)
 def direct_and_without_pauses(monkeypatch):
-    monkeypatch.setattr(download, "PAUSES", (0, 0, 0))
+    monkeypatch.setattr(download, "RETRY_DELAYS", (0, 0, 0))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
 
 
@@ -113,7 +113,7 @@ def test_any_whole_gzip_of_metadata_is_kept_as_served(server, tmp_path, name):
 @pytest.mark.parametrize("first", ["/absent", "/cut", "/short", "/damaged", "/page", "/hung"])
 def test_the_second_host_stands_in_for_the_first(server, tmp_path, monkeypatch, first):
     if first == "/hung":
-        monkeypatch.setattr(download, "SILENCE", 1)
+        monkeypatch.setattr(download, "TIMEOUT", 1)
     [path] = dataset("home_kitchen", tmp_path, [server.url + first, f"{server.url}/recompressed"]).files()
     assert (server.asked, path.read_bytes()) == ([first, "/recompressed"], FILES["/recompressed"])
 

@@ -99,7 +99,7 @@ def proxy(backend, monkeypatch, tmp_path):
     (package := tmp_path / "package").mkdir()
     shutil.copy(logged_model._PACKAGE / "serving.py", package)
     monkeypatch.setattr(logged_model, "_PACKAGE", package)
-    monkeypatch.setattr(tracking, "SECONDS_OF_OUTAGE", 0)
+    monkeypatch.setattr(tracking, "RETRY_SECONDS", 0)
     with Proxy(backend[0]) as proxy:
         threading.Thread(target=proxy.serve_forever, args=[0.01]).start()
         yield proxy
@@ -142,7 +142,7 @@ def test_a_short_outage_is_sat_out(lexigraph, proxy, monkeypatch):
         back = time.monotonic() + 1.5
         proxy.fault = lambda path: "drop" if time.monotonic() < back else None
 
-    monkeypatch.setattr(tracking, "SECONDS_OF_OUTAGE", 10)
+    monkeypatch.setattr(tracking, "RETRY_SECONDS", 10)
     on_saving(monkeypatch, go_away)
     lexigraph("run", *proxy.options, "hydra.run.dir=run")
     proxy.assert_has("run")
@@ -153,7 +153,7 @@ def test_a_hung_server_holds_a_run_up_briefly(lexigraph, proxy, monkeypatch):
     hung = []
 
     def hang():
-        monkeypatch.setattr(publishing, "SECONDS_TO_ANSWER", 1)
+        monkeypatch.setattr(publishing, "TIMEOUT_SECONDS", 1)
         proxy.fault = lambda path: hung.append(time.monotonic()) or "hang"
 
     on_saving(monkeypatch, hang)

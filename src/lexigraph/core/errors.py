@@ -12,11 +12,11 @@ _SIZES = (
 
 
 class UserError(ValueError):
-    """Something the user can mend. The message names the place, the cause and the mend."""
+    """Something the user can fix. The message names the place, the cause and the fix."""
 
 
 class TooLargeError(UserError):
-    """Work that does not fit in memory. The mend names the settings that `config` has."""
+    """Work that does not fit in memory. The message names the settings that `config` has."""
 
     def __init__(self, cause: str, config: Mapping[str, Any] | None = None) -> None:
         super().__init__(cause, config)
@@ -41,7 +41,7 @@ def _sizes(settings: Any, prefix: str) -> Iterator[str]:
 
 
 def explained(error: BaseException, config: Mapping[str, Any] | None = None) -> str | None:
-    """What to tell the user, or None if the error is a fault of ours and deserves its traceback.
+    """What to tell the user, or None if the error is a bug and needs its traceback.
 
     `config` is the run's resolved config, where there is one.
     """

@@ -5,9 +5,14 @@ import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
+_own_process = False
+
 
 @contextmanager
 def importing() -> Iterator[None]:
+    """For the command line only, which owns its process."""
+    global _own_process
+    _own_process = True
     modules = len(sys.modules)
     gc.disable()
     try:
@@ -20,4 +25,4 @@ def importing() -> Iterator[None]:
 
 def importing_later() -> AbstractContextManager[None]:
     """For code that other programs call too: their collector is left alone."""
-    return importing() if gc.get_freeze_count() and gc.isenabled() else nullcontext()
+    return importing() if _own_process and gc.isenabled() else nullcontext()

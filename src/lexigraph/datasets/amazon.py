@@ -10,7 +10,7 @@ import numpy as np
 from lexigraph.core.errors import UserError
 from lexigraph.corpus import Corpus, Relation
 from lexigraph.datasets.amazon_cleaning import CategoryPath, category_paths, clean_title
-from lexigraph.datasets.amazon_file import Record, download_fault, read_records
+from lexigraph.datasets.amazon_file import Record, check_download, read_records
 from lexigraph.datasets.base import Dataset
 from lexigraph.datasets.demo_file import SYNTHETIC_PREFIX
 from lexigraph.datasets.download import fetch
@@ -38,7 +38,7 @@ class ListedLinks:
         self.entries += len(listed)
 
     def between(self, ids: list[str]) -> np.ndarray:
-        """The (source, target) rows of the entries that name another of `ids`, the products added."""
+        """The (source, target) rows of the entries that name another product. `ids` are those added."""
         import pyarrow as pa
         import pyarrow.compute as pc
 
@@ -71,15 +71,15 @@ class Amazon(Dataset, kind="dataset/amazon"):
             raise UserError("dataset.path is not set. Give it a metadata file, such as meta_Beauty.json.gz.")
         path = Path(self.path).expanduser()
         if self.url:
-            fetch(self.url, path, check=self._fault)
+            fetch(self.url, path, check=self._check_download)
         if not path.is_file():
             raise UserError(f"There is no file at {path.absolute()}. Check dataset.path.")
         return [path]
 
-    def _fault(self, download: Path) -> str | None:
+    def _check_download(self, download: Path) -> str | None:
         if self.size not in (None, size := download.stat().st_size):
             return f"it has {size:,} bytes, not {self.size:,}"
-        return download_fault(download)
+        return check_download(download)
 
     def read(self) -> Corpus:
         [path] = self.files()
@@ -98,8 +98,8 @@ class Amazon(Dataset, kind="dataset/amazon"):
             ids, texts, labels = ([column[row] for row in kept] for column in (ids, texts, labels))
         reasons = ", ".join(f"{number:,} {reason}" for reason, number in (+dropped).most_common())
         if not ids:
-            mend = RELEASES_WITH_LINKS if titles and RELEASES_WITH_LINKS in notes else "Choose another file."
-            raise UserError(f"{path} has no usable product: {reasons}. {mend}")
+            hint = RELEASES_WITH_LINKS if titles and RELEASES_WITH_LINKS in notes else "Choose another file."
+            raise UserError(f"{path} has no usable product: {reasons}. {hint}")
         if reasons:
             notes.insert(0, f"Dropped {dropped.total():,} of {records:,} records: {reasons}.")
         return Corpus(

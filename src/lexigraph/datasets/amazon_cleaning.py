@@ -1,4 +1,4 @@
-"""Titles and category paths, freed of what was scraped along with them."""
+"""Titles and category paths, cleaned of scraped HTML."""
 
 import html
 import re
@@ -13,13 +13,13 @@ _TAG = re.compile(
     r"</?(?:a|b|br|div|em|font|i|img|li|p|span|strong|ul)(?:/?>|\s[^<>]*(?:>|$))", re.IGNORECASE
 )
 _SCRIPT = re.compile(r"var aPageStart|<script")
-_ENDLESS_ENTITY = re.compile(r"&#\d{100,};?")  # names no character, and `html.unescape` can raise on it
-_LONGEST_CATEGORY = 80  # characters
+_OVERLONG_ENTITY = re.compile(r"&#\d{100,};?")  # names no character, and `html.unescape` can raise on it
+_MAX_CATEGORY_LENGTH = 80  # characters
 
 
 def clean(text: str) -> str:
-    """Without tags, entities, runs of spaces, or lone surrogates (which no file can hold)."""
-    text = _ENDLESS_ENTITY.sub(" ", _TAG.sub(" ", text))
+    """Without tags, entities, runs of spaces, or lone surrogates (invalid in UTF-8)."""
+    text = _OVERLONG_ENTITY.sub(" ", _TAG.sub(" ", text))
     return " ".join(html.unescape(text).split()).encode(errors="replace").decode()
 
 
@@ -39,7 +39,7 @@ def category_paths(record: Record) -> tuple[CategoryPath, ...]:
 def _is_category(name: str) -> bool:
     """In 2018 a path can run on into the page's bullet points."""
     is_sentence = name.rstrip().endswith((".", "!")) and len(name.split()) > 2
-    return not (is_sentence or len(name) > _LONGEST_CATEGORY or _TAG.search(name))
+    return not (is_sentence or len(name) > _MAX_CATEGORY_LENGTH or _TAG.search(name))
 
 
 @lru_cache(maxsize=1 << 15)  # products share few paths, so this saves memory as well as time

@@ -21,8 +21,8 @@ from lexigraph.core.console import progress
 from lexigraph.core.errors import UserError
 
 MIB = 1 << 20
-LONGEST_LINE = 8 * MIB
-LONGEST_LITERAL = MIB
+MAX_LINE_BYTES = 8 * MIB
+MAX_LITERAL_BYTES = MIB
 LONGEST_FALLBACK = MIB // 8  # Python's own parser can take minutes over a megabyte
 
 
@@ -46,12 +46,12 @@ class Record(msgspec.Struct, gc=False):
 
 
 _decode = msgspec.json.Decoder(Record).decode
-_SURROGATE = re.compile("[\ud800-\udfff]")  # half a character, which no file can hold
+_SURROGATE = re.compile("[\ud800-\udfff]")  # lone surrogates cannot be written as UTF-8
 _STRING = re.compile(rb"""'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*\"""")
 
 
 def as_json(literal: bytes) -> bytes:
-    """A Python literal with its strings in JSON's spelling.
+    """A Python literal with its strings quoted as in JSON.
 
     Up to the first double quote or backslash, swapping the quotes is enough. Only the string that holds
     that character is looked at closely, so long lists of ids cost next to nothing.
@@ -81,7 +81,7 @@ def _json_string(string: bytes) -> bytes:
 def parse(line: bytes) -> Record:
     """One line of any release, or an error that gives the cause."""
     is_json = line.startswith(b'{"')
-    longest = LONGEST_LINE if is_json else LONGEST_LITERAL
+    longest = MAX_LINE_BYTES if is_json else MAX_LITERAL_BYTES
     if len(line) > longest:
         raise ValueError(f"it is longer than {longest // MIB} MiB")
     try:
@@ -110,14 +110,14 @@ def read_records(path: Path) -> Generator[Record, None, None]:
         try:
             yield parse(line)
         except (ValueError, msgspec.DecodeError) as error:
-            mend = "Mend or remove that line." if found else "Is this Amazon metadata, one product a line?"
-            raise UserError(f"{path}, line {number}: not a product record: {error}. {mend}") from None
+            hint = "Mend or remove that line." if found else "Is this Amazon metadata, one product a line?"
+            raise UserError(f"{path}, line {number}: not a product record: {error}. {hint}") from None
         found = True
     if not found:
         raise UserError(f"{path} is empty. Download it again.")
 
 
-def download_fault(path: Path) -> str | None:
+def check_download(path: Path) -> str | None:
     """Why this is not a whole metadata file. Hosts serve different bytes, so no size or checksum can tell."""
     try:
         deque(_lines(path), maxlen=0)  # gzip's own checksum is at the end
@@ -132,7 +132,7 @@ def download_fault(path: Path) -> str | None:
 
 
 def _lines(path: Path) -> Iterator[bytes]:
-    """Lines, cut just past the longest allowed so that an endless one is never held."""
+    """Lines, cut just past the length limit, which bounds the memory."""
     try:
         with (
             path.open("rb") as file,
@@ -142,7 +142,7 @@ def _lines(path: Path) -> Iterator[bytes]:
             gzipped = file.peek(2).startswith(b"\x1f\x8b")
             # GzipFile's own readline is a Python function; the buffer's is not.
             stream = io.BufferedReader(gzip.GzipFile(fileobj=file), 1 << 16) if gzipped else file
-            for number, line in enumerate(iter(partial(stream.readline, LONGEST_LINE + 1), b"")):
+            for number, line in enumerate(iter(partial(stream.readline, MAX_LINE_BYTES + 1), b"")):
                 if number % 4096 == 0:
                     bar.update(file.tell() - bar.n)
                 yield line

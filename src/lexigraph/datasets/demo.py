@@ -10,17 +10,17 @@ from lexigraph.corpus import Corpus, Relation
 from lexigraph.datasets.base import Dataset
 from lexigraph.datasets.demo_file import SYNTHETIC_PREFIX, write_metadata
 from lexigraph.datasets.demo_links import draw_links, draw_purchases, link_count
-from lexigraph.datasets.demo_text import category_paths, confuse, draw_classes, draw_texts
+from lexigraph.datasets.demo_text import category_paths, draw_classes, draw_texts, swap_with_siblings
 from lexigraph.parts import Count, Seed
 
-Several = Annotated[int, msgspec.Meta(ge=2)]
+AtLeastTwo = Annotated[int, msgspec.Meta(ge=2)]
 
 MISFILED = 0.1  # rows whose text and relations follow a sibling class: no model can be perfect
 
 
 class Demo(Dataset, kind="dataset/demo"):
-    rows: Several
-    classes: Several
+    rows: AtLeastTwo
+    classes: AtLeastTwo
     links: Count | None
     seed: Seed
     write_to: str | None
@@ -34,11 +34,11 @@ class Demo(Dataset, kind="dataset/demo"):
     def read(self) -> Corpus:
         rng = np.random.default_rng(self.seed)
         labels = draw_classes(rng, self.rows, self.classes)
-        topics = confuse(rng, labels, self.classes, MISFILED)
+        topics = swap_with_siblings(rng, labels, self.classes, MISFILED)
         links = link_count(self.rows, self.links)
         titles = draw_texts(
             rng,
-            confuse(rng, topics, self.classes, 0.15),  # a misleading title, which the links can put right
+            swap_with_siblings(rng, topics, self.classes, 0.15),  # misleading titles, which links can correct
             self.classes,
             lengths=3 + rng.poisson(7, self.rows),
             common_words=2000 + self.rows * 2 // 3,
@@ -55,14 +55,14 @@ class Demo(Dataset, kind="dataset/demo"):
 
 
 class DemoQueries(Dataset, kind="dataset/demo_queries"):
-    rows: Several
-    classes: Several
+    rows: AtLeastTwo
+    classes: AtLeastTwo
     seed: Seed
 
     def read(self) -> Corpus:
         rng = np.random.default_rng(self.seed)
         labels = draw_classes(rng, self.rows, self.classes)
-        topics = confuse(rng, labels, self.classes, MISFILED)
+        topics = swap_with_siblings(rng, labels, self.classes, MISFILED)
         queries = draw_texts(
             rng,
             topics,

@@ -11,7 +11,7 @@ from lexigraph.core.errors import UserError
 from lexigraph.corpus import Corpus
 
 SYNTHETIC_PREFIX = "SYN"  # of every id, by which the Amazon reader knows the data is made up
-UNLINKED = 0.56  # extra products without links, a row: Home & Kitchen has about 437,000 for 279,788 rows
+UNLINKED = 0.56  # unlinked products per row: Home & Kitchen has about 437,000 for 279,788 rows
 # Quotes decide how a Python literal is written, and so how hard it is to read.
 ENDINGS = [".", ".", ".", ".", " &amp; more.", ". It's new.", '. 12" wide.', ". It's 12\" wide."]
 

@@ -12,10 +12,10 @@ SHELVES = 6  # shelves in one department
 KEYWORDS = 8  # words typical of one class, and of one shelf
 MISSPELLINGS = 3  # ways to get one word wrong
 SYLLABLES = [consonant + vowel for consonant in "bdfghklmnprstvwz" for vowel in "aeiou"]
-BLOCK = 100_000  # texts drawn at a time
+TEXTS_PER_BLOCK = 100_000  # texts drawn at a time
 
 
-def spell(word: int, mistake: int = 0) -> str:
+def make_word(word: int, mistake: int = 0) -> str:
     """A different word for every number, shorter for small ones; mistakes 1 to 3 are its typos."""
     base, length = len(SYLLABLES), 2
     while word >= base**length:
@@ -43,7 +43,7 @@ def draw_classes(rng: Generator, rows: int, classes: int) -> np.ndarray:
     return rng.permutation(classes)[rng.permutation(ranks)]
 
 
-def confuse(rng: Generator, labels: np.ndarray, classes: int, share: float) -> np.ndarray:
+def swap_with_siblings(rng: Generator, labels: np.ndarray, classes: int, share: float) -> np.ndarray:
     """`labels` with about `share` of them drawn again from the same shelf."""
     first = labels - labels % SIBLINGS
     sibling = rng.integers(first, np.minimum(first + SIBLINGS, classes))
@@ -53,7 +53,7 @@ def confuse(rng: Generator, labels: np.ndarray, classes: int, share: float) -> n
 def category_paths(labels: np.ndarray, classes: int) -> list[str]:
     """Each label as `Department > Shelf > Class`."""
     levels = [(c // (SIBLINGS * SHELVES), c // SIBLINGS, c) for c in range(classes)]
-    paths = [" > ".join(spell(3 * n + depth).title() for depth, n in enumerate(path)) for path in levels]
+    paths = [" > ".join(make_word(3 * n + depth).title() for depth, n in enumerate(path)) for path in levels]
     return [paths[label] for label in labels.tolist()]
 
 
@@ -72,9 +72,9 @@ def draw_texts(
     keywords = rng.integers(pool, size=(2, classes, KEYWORDS))
     spellings = np.empty((pool + common_words) * (MISSPELLINGS + 1), object)
     texts: list[str] = []
-    for start in range(0, len(topics), BLOCK):
-        counts = lengths[start : start + BLOCK]
-        topic = np.repeat(topics[start : start + BLOCK], counts)
+    for start in range(0, len(topics), TEXTS_PER_BLOCK):
+        counts = lengths[start : start + TEXTS_PER_BLOCK]
+        topic = np.repeat(topics[start : start + TEXTS_PER_BLOCK], counts)
         size = len(topic)
         of_shelf = (rng.random(size) < 0.35).astype(int)
         keyword = keywords[of_shelf, np.where(of_shelf, topic // SIBLINGS, topic), zipf(rng, KEYWORDS, size)]
@@ -83,7 +83,7 @@ def draw_texts(
         forms = words * (MISSPELLINGS + 1) + mistakes
         used = np.flatnonzero(np.bincount(forms))
         for form in used[~spellings[used].astype(bool)].tolist():
-            spellings[form] = spell(*divmod(form, MISSPELLINGS + 1))
+            spellings[form] = make_word(*divmod(form, MISSPELLINGS + 1))
         written = spellings[forms].tolist()
         texts += [" ".join(written[a:b]) for a, b in pairwise([0, *np.cumsum(counts).tolist()])]
     return texts

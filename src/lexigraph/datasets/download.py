@@ -1,4 +1,4 @@
-"""Fetches a published file once, from the first host that gives a sound copy."""
+"""Fetches a published file once, from the first host that gives a valid copy."""
 
 import hashlib
 import time
@@ -13,15 +13,15 @@ from lexigraph.core.errors import UserError
 
 Check = Callable[[Path], str | None]  # what is wrong with a file, if anything
 
-PAUSES = (0, 2, 8)  # seconds before each round of the hosts
-SILENCE = 30  # seconds after which a host counts as down
-_BUSY = (408, 429)  # the only answers below 500 that another try may change
+RETRY_DELAYS = (0, 2, 8)  # seconds before each round of the hosts
+TIMEOUT = 30  # seconds after which a host counts as down
+_RETRYABLE = (408, 429)  # the only statuses below 500 that are worth a retry
 
 
 class _DownloadError(Exception):
-    def __init__(self, cause: str, *, lasting: bool = False) -> None:
+    def __init__(self, cause: str, *, permanent: bool = False) -> None:
         super().__init__(cause)
-        self.lasting = lasting
+        self.permanent = permanent
 
 
 def fetch(
@@ -29,7 +29,7 @@ def fetch(
 ) -> Path:
     """`path`, downloaded unless it is there. `check` judges a download; `sha256` any copy."""
 
-    def fault(file: Path) -> str | None:
+    def problem(file: Path) -> str | None:
         return _mismatch(file, sha256) or (check(file) if check else None)
 
     try:
@@ -38,7 +38,7 @@ def fetch(
             # Parallel jobs wait here for the first of them.
             with FileLock(path.with_name(f".{path.name}.lock")):
                 if not path.exists():
-                    _download([urls] if isinstance(urls, str) else urls, path, fault)
+                    _download([urls] if isinstance(urls, str) else urls, path, problem)
         elif cause := _mismatch(path, sha256):
             raise UserError(f"{path} is not the published file: {cause}. Delete it to download it again.")
     except OSError as error:
@@ -54,17 +54,17 @@ def _mismatch(path: Path, sha256: str | None) -> str | None:
     return None if found == sha256 else f"its SHA-256 checksum is {found[:12]}..., not {sha256[:12]}..."
 
 
-def _download(urls: Sequence[str], path: Path, fault: Check) -> None:
-    partial = path.with_name(f"{path.name}.partial")  # a fixed name, so that killed jobs leave no pile
+def _download(urls: Sequence[str], path: Path, problem: Check) -> None:
+    partial = path.with_name(f"{path.name}.partial")  # a fixed name, so killed jobs leave only one
     failures: dict[str, _DownloadError] = {}
-    for pause in PAUSES:
-        hopeful = [url for url in urls if not (url in failures and failures[url].lasting)]
-        time.sleep(pause if hopeful else 0)
-        for url in hopeful:
+    for delay in RETRY_DELAYS:
+        remaining = [url for url in urls if not (url in failures and failures[url].permanent)]
+        time.sleep(delay if remaining else 0)
+        for url in remaining:
             log.info("Downloading %s", url)
             try:
                 _copy(url, partial)
-                if cause := fault(partial):
+                if cause := problem(partial):
                     raise _DownloadError(cause)
                 partial.replace(path)
                 return
@@ -83,22 +83,22 @@ def _copy(url: str, path: Path) -> None:
 
     try:
         with requests.get(
-            url, headers={"Accept-Encoding": "identity"}, stream=True, timeout=SILENCE
+            url, headers={"Accept-Encoding": "identity"}, stream=True, timeout=TIMEOUT
         ) as response:
             if not response.ok:
                 status = response.status_code
                 raise _DownloadError(
-                    f"the server answered {status}", lasting=status < 500 and status not in _BUSY
+                    f"the server answered {status}", permanent=status < 500 and status not in _RETRYABLE
                 )
             _write(response.raw, path)
     except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
         if isinstance(error, ValueError):
-            raise _DownloadError("it is not an http or https address", lasting=True) from None
+            raise _DownloadError("it is not an http or https address", permanent=True) from None
         raise _DownloadError(f"the connection failed: {type(error).__name__}") from None
 
 
 def _write(body: Any, path: Path) -> None:
-    """The bytes as stored: some servers call a .gz file's compression an encoding, to be undone."""
+    """The bytes as stored: some servers send a .gz file with Content-Encoding: gzip."""
     with (
         path.open("wb") as file,
         progress(None, path.stem, total=body.length_remaining, unit="B", unit_scale=True) as bar,

@@ -35,16 +35,16 @@ class GivenLabels(Part, kind="dataset/given_labels"):
 
     @classmethod
     def from_text(cls, names: list[str]) -> Self | None:
-        """A file's labels as numbers or booleans, if each would be written the same again: 007 is text."""
+        """A file's labels as numbers or booleans, if each converts back to the same text: 007 is text."""
         if sorted(name.lower() for name in names) == ["false", "true"]:
             return cls.of_classes({name: name.lower() == "true" for name in names}, "bool")
         if not all(map(_NUMBER.fullmatch, names)):
             return None
         number = float if any("." in name for name in names) else int
         values = {name: number(name) for name in names}
-        spelt_again = all(name in (cell_text(value), str(value)) for name, value in values.items())
+        round_trips = all(name in (cell_text(value), str(value)) for name, value in values.items())
         distinct = len(set(values.values())) == len(names)
-        return cls.of_classes(values, np.dtype(number).name) if spelt_again and distinct else None
+        return cls.of_classes(values, np.dtype(number).name) if round_trips and distinct else None
 
     @cached_property
     def classes(self) -> np.ndarray:

@@ -45,17 +45,12 @@ class TableDataset(Dataset, kind="dataset/table"):
         return Columns(**settings)
 
     def _missing_cells(self) -> list[str]:
-        """The config reads NULL, nan and -1 in a list as values, and these are the cells that were meant."""
+        """Hydra parses NULL, nan and -1 as values. This turns them back into the text of cells."""
         given = self.missing_labels
         cells = []
         for value in given if isinstance(given, list) else [] if given is None else [given]:
-            cells += (
-                ["NULL", "null"]
-                if value is None
-                else ["nan", "NaN"]
-                if value != value
-                else [cell_text(value)]
-            )
+            text = cell_text(value)
+            cells += ["NULL", "null"] if value is None else ["nan", "NaN"] if value != value else [text]
         return cells
 
     def files(self) -> list[Path]:

@@ -43,7 +43,7 @@ class Columns(Part, kind="dataset/columns"):
         return [*self.text_columns, *filter(None, others)]
 
     def required(self, table: Reader, setting: str) -> str:
-        return table.require(getattr(self, setting), mend_for(setting))
+        return table.require(getattr(self, setting), hint_for(setting))
 
     def optional(self, table: Reader, setting: str) -> str | None:
         name = getattr(self, setting)
@@ -52,7 +52,7 @@ class Columns(Part, kind="dataset/columns"):
         return self.required(table, setting)
 
 
-def mend_for(setting: str) -> str:
+def hint_for(setting: str) -> str:
     group = "split" if setting == "group_column" else "dataset"
     return f"Rename a column, or set {group}.{setting} when training"
 

@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import partial
 
 import numpy as np
 
+from lexigraph.core.console import counted
 from lexigraph.core.errors import UserError
 from lexigraph.corpus import Corpus, classes_of
-from lexigraph.datasets.table_columns import Columns, joined_texts, mend_for
+from lexigraph.datasets.table_columns import Columns, hint_for, joined_texts
 from lexigraph.datasets.table_labels import tidy_labels
 from lexigraph.datasets.table_pairs import Edges, WeightedPairs, named_edges, read_edges, read_interactions
 from lexigraph.tables.reader import CellBlock, Reader, folded, quoted
@@ -19,6 +21,7 @@ _SPLITS = {
     **dict.fromkeys(["test", "testing"], "test"),
     **dict.fromkeys(["", "unlabelled", "unlabeled"], ""),
 }
+_rows = partial(counted, noun="row")
 
 
 def corpus_from_frames(
@@ -38,7 +41,7 @@ def corpus_from_frames(
     for name, source in relations.items():
         pairs = read_edges(source, columns, corpus.ids, encoding)
         _note_unknown(corpus, table, pairs, (pairs.left >= size) | (pairs.right >= size))
-        if loops := np.count_nonzero((pairs.left == pairs.right) & (pairs.left < size)):
+        if loops := int(np.count_nonzero((pairs.left == pairs.right) & (pairs.left < size))):
             corpus.notes.append(f"{pairs.table.name}: dropped {_rows(loops)} linking an id to itself.")
         corpus.links[name] = pairs.as_links(size)
     if interactions is not None:
@@ -51,7 +54,7 @@ def corpus_from_frames(
 def require_ids(table: Reader, id_column: str | None) -> None:
     if id_column is None:
         raise UserError("Edges and interactions need ids, not row numbers. Set dataset.id_column.")
-    table.require(id_column, f"Edges and interactions need ids, not row numbers. {mend_for('id_column')}")
+    table.require(id_column, f"Edges and interactions need ids, not row numbers. {hint_for('id_column')}")
 
 
 def row_numbers(table: Reader, rows: Iterable[int]) -> list[str]:
@@ -64,7 +67,7 @@ def skipped_note(table: Reader, skipped: int) -> str:
 
 
 def _read_nodes(table: Reader, columns: Columns, needs_ids: bool) -> Corpus:
-    text_columns = [table.require(name, mend_for("text_column")) for name in columns.text_columns]
+    text_columns = [table.require(name, hint_for("text_column")) for name in columns.text_columns]
     label = columns.required(table, "label_column")
     row_id, split, group = (columns.optional(table, f"{role}_column") for role in ("id", "split", "group"))
     if needs_ids:
@@ -128,8 +131,8 @@ def _set_labels(corpus: Corpus, table: Reader, cells: list[str], columns: Column
 def _set_splits(corpus: Corpus, table: Reader, rows: list[int], cells: list[str]) -> None:
     for cell in dict.fromkeys(cells):
         if folded(cell) not in _SPLITS:
-            mend = "Use train, val or test, or set dataset.split_column=null"
-            raise table.error(rows[cells.index(cell)], f"unknown split {quoted(cell)}. {mend}.")
+            hint = "Use train, val or test, or set dataset.split_column=null"
+            raise table.error(rows[cells.index(cell)], f"unknown split {quoted(cell)}. {hint}.")
     given = [
         _SPLITS[folded(cell)] if label else None
         for cell, label in zip(cells, corpus.labels or (), strict=True)
@@ -149,11 +152,7 @@ def _note_unknown(corpus: Corpus, nodes: Reader, pairs: WeightedPairs, unknown: 
     if unknown.all():
         raise pairs.no_match(nodes.name, corpus.ids[0])
     corpus.notes += pairs.table.notes
-    if dropped := np.count_nonzero(unknown):
+    if dropped := int(np.count_nonzero(unknown)):
         example = quoted(pairs.ids[len(corpus)])
         share = f"{_rows(dropped)} of {len(unknown):,}"
         corpus.notes.append(f"{pairs.table.name}: dropped {share} with an unknown id, such as {example}.")
-
-
-def _rows(count: int | np.integer) -> str:
-    return "1 row" if count == 1 else f"{count:,} rows"

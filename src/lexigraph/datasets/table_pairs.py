@@ -22,8 +22,8 @@ Edges: TypeAlias = "Source | Mapping[str, Source] | None"
 class WeightedPairs:
     table: Reader
     first_row: int
-    left: np.ndarray  # places in `ids`
-    right: np.ndarray  # places in `targets`
+    left: np.ndarray  # indices into `ids`
+    right: np.ndarray  # indices into `targets`
     weights: np.ndarray | None
     ids: list[str]  # the ids that were known, then the others in order of appearance
     targets: list[str]
@@ -72,22 +72,22 @@ def read_edges(source: Source, columns: Columns, known: Iterable[str], encoding:
 def read_interactions(
     source: Source, columns: Columns, known: Iterable[str], encoding: str | None
 ) -> WeightedPairs:
-    like_nodes = columns.id_column or columns.interaction_id_column
+    node_id = columns.id_column or columns.interaction_id_column
     table = open_table(
         source,
-        [columns.interaction_id_column, like_nodes, columns.item_column],
+        [columns.interaction_id_column, node_id, columns.item_column],
         "interactions",
         encoding=encoding,
     )
-    # A log beside a table of `query_id`s most likely uses that name too, and its `id` numbers its own rows.
-    follows_nodes = columns.interaction_id_column == Columns.interaction_id_column and table.has(like_nodes)
-    row_id = like_nodes if follows_nodes else columns.required(table, "interaction_id_column")
+    # Prefer the nodes' id column, such as `query_id`: a log's own `id` usually numbers its rows.
+    uses_node_id = columns.interaction_id_column == Columns.interaction_id_column and table.has(node_id)
+    row_id = node_id if uses_node_id else columns.required(table, "interaction_id_column")
     item, weight = columns.required(table, "item_column"), columns.optional(table, "count_column")
     return _read_pairs(table, row_id, item, weight, _Numbering(known), _Numbering(()))
 
 
 class _Numbering(dict[str, int]):
-    """Gives each new name the next number, unless it is a known id in its other spelling, as 1.0 is of 1."""
+    """Gives each new name the next number, unless it is a known id written differently, as 1.0 is 1."""
 
     def __init__(self, known: Iterable[str]) -> None:
         self.names = list(known)

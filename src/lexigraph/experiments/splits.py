@@ -28,9 +28,9 @@ def split_corpus(corpus: Corpus, shares: Sequence[float], seed: int) -> Split:
     names = np.where(labelled, corpus.splits or "train", UNLABELLED)
     train = np.flatnonzero(names == "train")
     if corpus.splits is None:
-        names[train] = _deal(corpus, train, shares, seed)
+        names[train] = _stratified_split(corpus, train, shares, seed)
     elif "val" not in names:
-        names[train] = _deal(corpus, train, [1 - shares[1], shares[1], 0], seed)
+        names[train] = _stratified_split(corpus, train, [1 - shares[1], shares[1], 0], seed)
     for name in NAMES if corpus.splits is None and shares[2] else NAMES[:2]:
         if name not in names:
             raise UserError(
@@ -60,24 +60,24 @@ def _check_groups(groups: list[str], names: np.ndarray) -> None:
             )
 
 
-def _deal(corpus: Corpus, rows: np.ndarray, shares: Sequence[float], seed: int) -> np.ndarray:
+def _stratified_split(corpus: Corpus, rows: np.ndarray, shares: Sequence[float], seed: int) -> np.ndarray:
     """Split names for `rows`. Classes are spread evenly, each has a row in train, and groups stay whole."""
     if not len(rows):
         return rows
     random = np.random.default_rng(seed)
     part = corpus.take(rows)
-    keys = [group or place for place, group in enumerate(part.groups or [""] * len(rows))]
-    units = positions(keys, numbered(list(dict.fromkeys(keys))))  # type: ignore[arg-type]
-    _, leaders, sizes = np.unique(units, return_index=True, return_counts=True)
-    classes = _strata(part)[leaders]
+    keys = [group or row for row, group in enumerate(part.groups or [""] * len(rows))]
+    group_ids = positions(keys, numbered(list(dict.fromkeys(keys))))  # type: ignore[arg-type]
+    _, first_rows, sizes = np.unique(group_ids, return_index=True, return_counts=True)
+    classes = _strata(part)[first_rows]
 
     by_class = np.lexsort((random.random(len(classes)), classes))
     members = np.bincount(classes)
     rank = np.empty(len(classes))
     rank[by_class] = np.arange(len(classes)) - np.repeat(np.cumsum(members) - members, members)
-    # Each unit's place in its class, from 0 to 1. Cutting the sorted places gives exact shares overall.
-    place = (rank + random.random(len(classes))) / members[classes] - (rank == 0)
-    order = np.argsort(place)
-    middles = np.empty(len(classes))
-    middles[order] = (np.cumsum(sizes[order]) - sizes[order] / 2) / len(rows)
-    return np.array(NAMES)[np.searchsorted(np.cumsum(shares[:2]), middles)][units]
+    # Each group's quantile in its class. Cutting the sorted quantiles gives exact shares overall.
+    quantile = (rank + random.random(len(classes))) / members[classes] - (rank == 0)
+    order = np.argsort(quantile)
+    midpoints = np.empty(len(classes))
+    midpoints[order] = (np.cumsum(sizes[order]) - sizes[order] / 2) / len(rows)
+    return np.array(NAMES)[np.searchsorted(np.cumsum(shares[:2]), midpoints)][group_ids]

@@ -33,7 +33,7 @@ class Features(Stage):
 
 
 class WordVectors(Features):
-    """A text is the mean of its words' unit-length vectors. Other stages mount it for the vectors alone."""
+    """A text is the mean of its words' unit-length vectors. Other stages use only its word vectors."""
 
     standardize: bool
 
@@ -68,7 +68,7 @@ class WordVectors(Features):
         return (pooled - self.mean) / self.spread if self.standardize else pooled
 
 
-def check_mounted(stage: Any, place: str) -> None:
-    """Refuses anything but word vectors at this place in the config."""
+def require_word_vectors(stage: Any, place: str) -> None:
+    """Refuses anything but word vectors at this config key."""
     if not isinstance(stage, WordVectors):
         raise UserError(f"{place} must be word vectors. Choose features@{place}=fasttext or vectors.")

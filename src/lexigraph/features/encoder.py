@@ -39,34 +39,34 @@ class Encoder(Features, Pretrained, kind="features/encoder"):
 
     def fit(self, documents: Documents, cache: Cache) -> np.ndarray:
         with fetching(self.name):
-            model = _opened(self.name, model_kwargs={"use_safetensors": True, "dtype": torch.float32})
+            model = _load(self.name, model_kwargs={"use_safetensors": True, "dtype": torch.float32})
         check_architecture(model, self.name)
         model.float()  # float16 overflows, and a vector of infinite length is normalised to zeros
         self.keep_files(lambda folder: model.save(folder, create_model_card=False))
         device = torch.device(accelerator_for(self.accelerator))
         with torch.autocast(device.type, torch.bfloat16, mixed(self.precision, device)):
-            vectors = self._encoded(self._limited(model).to(device), documents.corpus.texts)
+            vectors = self._encode(self._with_max_length(model).to(device), documents.corpus.texts)
         vars(self)["_model"] = model.cpu()
         self.mean = vectors.mean(0)
         self.spread = max(float((vectors - self.mean).std()), 1e-6)
         return (vectors - self.mean) / self.spread
 
     def transform(self, documents: Documents) -> np.ndarray:
-        return (self._encoded(self._model, documents.corpus.texts) - self.mean) / self.spread
+        return (self._encode(self._model, documents.corpus.texts) - self.mean) / self.spread
 
     @cached_property
     def _model(self) -> Any:
         with self.files_on_disk() as folder:
-            return self._limited(_opened(folder, local_files_only=True))
+            return self._with_max_length(_load(folder, local_files_only=True))
 
-    def _limited(self, model: Any) -> Any:
+    def _with_max_length(self, model: Any) -> Any:
         if model.max_seq_length == math.inf:  # static embeddings, whose limit cannot be set
             model.tokenizer.enable_truncation(self.max_length)
         else:
             model.max_seq_length = min(model.max_seq_length or self.max_length, self.max_length)
         return model
 
-    def _encoded(self, model: Any, texts: list[str]) -> np.ndarray:
+    def _encode(self, model: Any, texts: list[str]) -> np.ndarray:
         encode = partial(
             model.encode, prompt=self.prefix or None, normalize_embeddings=True, show_progress_bar=False
         )
@@ -77,7 +77,7 @@ class Encoder(Features, Pretrained, kind="features/encoder"):
         return vectors
 
 
-def _opened(name: str, **options: Any) -> Any:
+def _load(name: str, **options: Any) -> Any:
     from sentence_transformers import SentenceTransformer
 
     return SentenceTransformer(name, device="cpu", trust_remote_code=False, **options)

@@ -17,8 +17,8 @@ from lexigraph.parts import Count, Positive, Seed, Share, fitted
 from lexigraph.stages import Documents
 from lexigraph.text.tokens import Tokens, Vocabulary
 
-MOST_PASSES = 50
-BUCKETS_PER_WORD, MOST_BUCKETS = 8, 200_000
+MAX_PASSES = 50
+BUCKETS_PER_WORD, MAX_BUCKETS = 8, 200_000
 
 
 class FastText(WordVectors, kind="features/fasttext"):
@@ -55,7 +55,7 @@ class FastText(WordVectors, kind="features/fasttext"):
             min_count=min_count,
             min_n=self.shortest_ngram,
             max_n=self.longest_ngram,
-            bucket=min(BUCKETS_PER_WORD * len(frequent), MOST_BUCKETS),
+            bucket=min(BUCKETS_PER_WORD * len(frequent), MAX_BUCKETS),
             seed=self.seed,
             workers=1 if self.deterministic else os.cpu_count(),
         )
@@ -64,8 +64,8 @@ class FastText(WordVectors, kind="features/fasttext"):
         texts, random = tokens.lists(), np.random.default_rng(self.seed)
         total = math.ceil(self._passes(tokens) * len(texts))
         shuffled = (texts[row] for _ in count() for row in random.permutation(len(texts)).tolist())
-        reading = progress(islice(shuffled, total), "FastText", total=total, unit=" texts")
-        model.train(reading, total_examples=total, epochs=1)
+        stream = progress(islice(shuffled, total), "FastText", total=total, unit=" texts")
+        model.train(stream, total_examples=total, epochs=1)
         self.vocabulary = Vocabulary(words=list(model.wv.index_to_key))
         self.word_vectors, self.ngram_vectors = model.wv.vectors, model.wv.vectors_ngrams
 
@@ -73,7 +73,7 @@ class FastText(WordVectors, kind="features/fasttext"):
         if self.passes != "auto":
             return self.passes
         # 35 passes over 10,000 words, and 3.5 over a million.
-        return min(3500 / math.sqrt(len(tokens.ids)), MOST_PASSES)
+        return min(3500 / math.sqrt(len(tokens.ids)), MAX_PASSES)
 
     def vectors(self, words: Sequence[str]) -> np.ndarray:
         """A word outside the vocabulary is the mean of its character n-grams, as in gensim."""

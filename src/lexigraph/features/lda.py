@@ -1,5 +1,6 @@
 """Topic shares from gensim's LDA, fitted on the texts alone."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -65,7 +66,9 @@ class Lda(Features, kind="features/lda"):
             def inference(self, chunk: list[int], collect_sstats: bool = True) -> tuple[np.ndarray, ...]:
                 """For a chunk of rows at once, where gensim's loops over the texts."""
                 bar.update(len(chunk))
-                gamma, ratios, theta = _inferred(counts[chunk], self.expElogbeta.T, self.alpha, steps)
+                ratios = counts[chunk]
+                blocks = _e_step(ratios, self.expElogbeta.T, self.alpha, steps)
+                gamma, theta, ratios.data = map(np.concatenate, zip(*blocks, strict=True))
                 return gamma, (ratios.T @ theta).T * self.expElogbeta
 
         model = Model(
@@ -80,7 +83,7 @@ class Lda(Features, kind="features/lda"):
         self.word_weights, self.prior = np.ascontiguousarray(model.expElogbeta.T), model.alpha
 
     def _topical_words(self, tokens: Tokens) -> Vocabulary:
-        """Punctuation, numbers and words that most texts have would head every topic."""
+        """Punctuation, numbers and words that most texts have would top every topic."""
         words = tokens.commonest()
         shares = np.bincount(tokens.within(words).counts().indices) / len(tokens)
         topical = [
@@ -92,7 +95,8 @@ class Lda(Features, kind="features/lda"):
 
     def transform(self, documents: Documents) -> np.ndarray:
         counts = documents.tokens.within(self.vocabulary).counts()
-        gamma = _inferred(counts, self.word_weights, self.prior, INFERENCE_STEPS)[0]
+        blocks = _e_step(counts, self.word_weights, self.prior, INFERENCE_STEPS)
+        gamma = np.concatenate([block[0] for block in blocks])
         return gamma / gamma.sum(1, keepdims=True)
 
     def write_outputs(self, folder: Path, results: Results) -> None:
@@ -106,17 +110,15 @@ class Lda(Features, kind="features/lda"):
         ]
 
 
-def _inferred(
+def _e_step(
     counts: csr_array, word_weights: np.ndarray, prior: np.ndarray, steps: int
-) -> tuple[np.ndarray, csr_array, np.ndarray]:
-    """gensim's variational updates, from an even start instead of a random one, so that they repeat.
+) -> Iterator[tuple[np.ndarray, ...]]:
+    """gensim's variational updates, from a uniform start instead of a random one, to be deterministic.
 
-    Returns γ (rows × topics), the counts over their expected values, and θ = exp E[ln share].
+    For each block: γ (rows × topics), θ = exp E[ln share], and each count over its expected value.
     """
-    gammas, ratios = np.ones((counts.shape[0], len(prior)), np.float32), counts.copy()
-    thetas = np.empty_like(gammas)
     for rows in even_spans(np.diff(counts.indptr) * len(prior), ENTRIES_PER_BLOCK):
-        block, gamma = counts[rows], gammas[rows]
+        block, gamma = counts[rows], np.ones((rows.stop - rows.start, len(prior)), np.float32)
         weights, lengths = word_weights[block.indices], np.diff(block.indptr)
         by_entry = csr_array((block.data, np.arange(block.nnz), block.indptr), (len(lengths), block.nnz))
         for _ in range(steps):
@@ -124,6 +126,4 @@ def _inferred(
             expected = np.einsum("ij,ij->i", np.repeat(theta, lengths, 0), weights)
             by_entry.data = block.data / (expected + EPSILON)
             gamma = prior + theta * (by_entry @ weights)
-        gammas[rows], thetas[rows] = gamma, theta
-        ratios.data[counts.indptr[rows.start] : counts.indptr[rows.stop]] = by_entry.data
-    return gammas, ratios, thetas
+        yield gamma.astype(np.float32), theta.astype(np.float32), by_entry.data.astype(np.float32)

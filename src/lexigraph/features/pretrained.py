@@ -1,4 +1,4 @@
-"""A Hugging Face model's files, kept inside the part that uses them so that a saved model is whole."""
+"""A Hugging Face model's files, kept inside the part that uses them so that a saved model is complete."""
 
 import errno
 import json
@@ -42,7 +42,7 @@ class Pretrained(Part):
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, fetching(self.name):
             for name, content in self.files.items():
                 path = Path(folder, name).resolve()
-                if not path.is_relative_to(Path(folder).resolve()) or not _harmless(path, content):
+                if not path.is_relative_to(Path(folder).resolve()) or not _is_data_only(path, content):
                     raise UserError(f"The encoder's file {name} is not one that lexigraph will open.")
                 path.parent.mkdir(parents=True, exist_ok=True)
                 content.tofile(path)
@@ -53,7 +53,7 @@ def _data_files(folder: Path) -> list[Path]:
     return sorted(path for path in folder.rglob("*") if path.suffix in _DATA_ONLY and path.is_file())
 
 
-def _harmless(path: Path, content: np.ndarray) -> bool:
+def _is_data_only(path: Path, content: np.ndarray) -> bool:
     if path.name == "modules.json":  # it names the classes to import
         return all(
             module["type"].startswith("sentence_transformers.") for module in json.loads(content.tobytes())
@@ -63,7 +63,7 @@ def _harmless(path: Path, content: np.ndarray) -> bool:
 
 @contextmanager
 def fetching(name: str) -> Iterator[None]:
-    """Quiet, and with plain errors."""
+    """Silences transformers, and turns its errors into UserErrors."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     try:
         from transformers.utils import logging
@@ -89,7 +89,7 @@ def fetching(name: str) -> Iterator[None]:
 
 
 def check_architecture(model: nn.Module, name: str) -> None:
-    """Denied a model's own code, transformers builds the stock network of its type, with random weights."""
+    """Without a model's own code, transformers builds the stock network of its type, with random weights."""
     from transformers import PreTrainedModel
 
     network = next((module for module in model.modules() if isinstance(module, PreTrainedModel)), None)

@@ -7,7 +7,7 @@ import numpy as np
 
 from lexigraph.core.console import log
 from lexigraph.core.storage.cache import Cache
-from lexigraph.features.base import Features, WordVectors, check_mounted
+from lexigraph.features.base import Features, WordVectors, require_word_vectors
 from lexigraph.parts import Count, fitted
 from lexigraph.stages import Documents
 from lexigraph.text.tokens import Tokens, Vocabulary
@@ -43,9 +43,9 @@ class Sequences:
         """Rows × `width` symbols, padded at the end."""
         starts, ends = self.tokens.starts[rows, None], self.tokens.starts[rows + 1, None]
         places = starts + np.arange(width)
-        real = places < np.minimum(ends, starts + self.limit)
+        mask = places < np.minimum(ends, starts + self.limit)
         symbols = np.full(places.shape, PADDING)
-        symbols[real] = self.tokens.ids[places[real]] + 1
+        symbols[mask] = self.tokens.ids[places[mask]] + 1
         return symbols
 
 
@@ -90,7 +90,7 @@ class PretrainedWords(Words, kind="features/pretrained_tokens"):
     vectors: WordVectors
 
     def __post_init__(self) -> None:
-        check_mounted(self.vectors, "features.vectors")
+        require_word_vectors(self.vectors, "features.vectors")
 
     def fit(self, documents: Documents, cache: Cache) -> Sequences:
         vectors = self.vectors.unfitted()  # a copy, so that the saved model holds the embeddings only once

@@ -12,9 +12,8 @@ from lexigraph.stages import Documents
 from lexigraph.text.tokens import Vocabulary
 
 
-def smoothed_idf(holders: np.ndarray, rows: int) -> np.ndarray:
-    """For terms that `holders` of all the `rows` contain."""
-    return (np.log((1 + rows) / (1 + holders)) + 1).astype(np.float32)
+def smoothed_idf(document_frequency: np.ndarray, rows: int) -> np.ndarray:
+    return (np.log((1 + rows) / (1 + document_frequency)) + 1).astype(np.float32)
 
 
 class TfIdf(Features, kind="features/tfidf"):
@@ -33,8 +32,8 @@ class TfIdf(Features, kind="features/tfidf"):
         if len(self.vocabulary) == self.max_words:
             log.info("Cap: TF-IDF keeps the %s commonest words (features.max_words).", f"{self.max_words:,}")
         counts = documents.tokens.within(self.vocabulary).counts()
-        holders = np.bincount(counts.indices, minlength=counts.shape[1])
-        self.idf = smoothed_idf(holders, counts.shape[0])
+        document_frequency = np.bincount(counts.indices, minlength=counts.shape[1])
+        self.idf = smoothed_idf(document_frequency, counts.shape[0])
 
     def transform(self, documents: Documents) -> csr_array:
         weights = documents.tokens.within(self.vocabulary).counts()

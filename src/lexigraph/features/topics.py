@@ -9,17 +9,17 @@ import torch
 from lexigraph.stages import Results
 from lexigraph.tables.writing import write_table
 
-WORDS_DRAWN, MOST_DRAWN = 5, 40
+WORDS_DRAWN, MAX_DRAWN = 5, 40
 
 
-def write_topics(folder: Path, by_row: np.ndarray, words: list[list[str]], results: Results) -> None:
-    """`by_row` is documents × topics. Only training labels are used."""
+def write_topics(folder: Path, topic_shares: np.ndarray, words: list[list[str]], results: Results) -> None:
+    """`topic_shares` is documents × topics. Only training labels are used."""
     from matplotlib.figure import Figure
 
     task = results.task
     members = task.indicators(torch.from_numpy(task.encode(results.train_labels))).numpy()
     sizes = members.sum(0)
-    shares = by_row.T @ members / np.maximum(sizes, 1)  # topics × classes
+    shares = topic_shares.T @ members / np.maximum(sizes, 1)  # topics × classes
     write_table(
         folder / "topics.csv",
         {
@@ -31,8 +31,8 @@ def write_topics(folder: Path, by_row: np.ndarray, words: list[list[str]], resul
     )
 
     # The largest classes and the topics that matter most to them, ordered so that matches form a diagonal.
-    classes = np.argsort(-sizes, kind="stable")[:MOST_DRAWN]
-    topics = np.argsort(-shares[:, classes].max(1), kind="stable")[:MOST_DRAWN]
+    classes = np.argsort(-sizes, kind="stable")[:MAX_DRAWN]
+    topics = np.argsort(-shares[:, classes].max(1), kind="stable")[:MAX_DRAWN]
     topics = topics[np.argsort(shares[topics][:, classes].argmax(1), kind="stable")]
     figure = Figure((6 + 0.25 * len(classes), 3 + 0.25 * len(topics)), layout="constrained")
     axes = figure.subplots()

@@ -28,7 +28,7 @@ class VectorTable(Part, kind="features/vector_table"):
 
     def read(self, path: Path, corpus_words: list[str]) -> None:
         stored = read_vectors(path)
-        # Tokens are in lower case. A file that lacks "paris" lends its commonest other spelling.
+        # Tokens are in lower case. If the file lacks "paris", its commonest other casing is used.
         spellings = {folded(word): word for word in reversed(stored.index_to_key)}
         extra = [folded(word) for word in stored.index_to_key[: self.extra_words]]
         keys = {

@@ -9,7 +9,8 @@ from lexigraph.core.errors import UserError
 
 FASTTEXT_MAGIC = struct.pack("<i", 793712314)
 PICKLE_MAGIC = b"\x80"
-LONGEST_LINE = 2**20
+MAX_LINE_BYTES = 2**20
+_UNREADABLE = (OSError, EOFError, ValueError, AssertionError, NotImplementedError, struct.error, zlib.error)
 
 
 def read_vectors(path: Path) -> Any:
@@ -21,7 +22,7 @@ def read_vectors(path: Path) -> Any:
     name = str(path.resolve())  # absolute, so that gensim cannot take it for a URL
     try:
         with open_compressed(name, "rb") as file:
-            first, second = file.readline(LONGEST_LINE), file.readline(LONGEST_LINE)
+            first, second = file.readline(MAX_LINE_BYTES), file.readline(MAX_LINE_BYTES)
         if first.startswith(PICKLE_MAGIC):
             raise UserError(
                 f"{path} is a pickle, which could run code. Export it with gensim's save_word2vec_format."
@@ -36,15 +37,7 @@ def read_vectors(path: Path) -> Any:
         stored = KeyedVectors.load_word2vec_format(
             name, binary=binary, no_header=not has_header, unicode_errors="replace"
         )
-    except (
-        OSError,
-        EOFError,
-        ValueError,
-        AssertionError,
-        NotImplementedError,
-        struct.error,
-        zlib.error,
-    ) as error:
+    except _UNREADABLE as error:
         raise UserError(
             f"Cannot read word vectors from {path}: {str(error)[:100].rstrip('.')}. "
             "Give a whole word2vec, GloVe or fastText file."

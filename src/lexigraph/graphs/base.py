@@ -27,7 +27,7 @@ class Adjacency(Part, kind="graph/adjacency"):
         return np.diff(self.matrix.indptr) == 1
 
     def weights(self) -> csr_array:
-        """A again."""
+        """A, recovered from Â."""
         weights = scaled(self.matrix, np.sqrt(self.degrees), np.sqrt(self.degrees))
         weights.setdiag(0)
         weights.eliminate_zeros()
@@ -80,11 +80,11 @@ class RowGraph(Graph):
     degrees: np.ndarray = fitted()
 
     def connect(self, documents: Documents, cache: Cache) -> csr_array:
-        """A: symmetric, float32, with an empty diagonal. It learns whatever `reach` needs."""
+        """A: symmetric, float32, with an empty diagonal. It fits whatever `reach` needs."""
         raise NotImplementedError
 
     def reconnect(self, documents: Documents, clean: Adjacency) -> csr_array:
-        """A for the fitted rows after noise has changed them. It learns nothing."""
+        """A for the fitted rows after noise has changed them. It fits nothing."""
         raise NotImplementedError
 
     def reach(self, documents: Documents) -> csr_array:

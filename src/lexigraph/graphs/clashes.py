@@ -16,7 +16,7 @@ from lexigraph.corpus import Corpus, NewRelation, positions
 from lexigraph.parts import Part
 from lexigraph.tables.reader import quoted
 
-_MEND = "Give the new rows ids of their own, such as new-1, in the input and in the edges."
+_HINT = "Give the new rows ids of their own, such as new-1, in the input and in the edges."
 
 
 class StoredTexts(Part, kind="graph/stored_texts"):
@@ -34,22 +34,22 @@ class StoredTexts(Part, kind="graph/stored_texts"):
     def check_ids(self, corpus: Corpus, stored: dict[str, int]) -> None:
         """`stored` numbers the training rows by id."""
         relations = [relation for relation in corpus.links.values() if isinstance(relation, NewRelation)]
-        if not relations:  # links that a row lists itself, as in serving, have one meaning
+        if not relations:  # links that a row lists itself, as in serving, are unambiguous
             return
         linked = np.zeros(len(corpus), bool)
         for relation in relations:
             linked |= np.diff(relation.onto(stored).indptr) > 0
             linked |= np.array([name in relation.looped for name in corpus.ids], bool)
-        namesakes = positions(corpus.ids, stored)
-        rows = np.flatnonzero(linked & (namesakes >= 0))
+        same_id = positions(corpus.ids, stored)
+        rows = np.flatnonzero(linked & (same_id >= 0))
         if self.hashes is not None:
-            rows = rows[_hashes([corpus.texts[row] for row in rows]) != self.hashes[namesakes[rows]]]
+            rows = rows[_hashes([corpus.texts[row] for row in rows]) != self.hashes[same_id[rows]]]
         if not len(rows) or self._warned:
             return
         clash = f"The id {quoted(corpus.ids[rows[0]])} names both an input row and a training row"
         if self.hashes is not None:
-            raise UserError(f"{clash} with another text, so an edge could mean either. {_MEND}")
-        log.warning("%s. If they are different rows, their links are mixed up. %s", clash, _MEND)
+            raise UserError(f"{clash} with another text, so an edge could mean either. {_HINT}")
+        log.warning("%s. If they are different rows, their links are mixed up. %s", clash, _HINT)
         self._warned = True
 
 

@@ -22,7 +22,7 @@ PAIRS_PER_BLOCK = 4_000_000
 class Interactions(RowGraph, kind="graph/interactions"):
     """A_ij counts the distinct items that rows i and j share, within two bounds.
 
-    An item leads only to the `rows_per_item` rows that have it most often, and a row picks its
+    An item links only the `rows_per_item` rows that have it most often, and a row picks its
     `neighbours` heaviest links. A link stays if either end picks it. With `weighting=discounted`,
     an item that n rows share counts 1 / (n - 1).
     """
@@ -51,7 +51,7 @@ class Interactions(RowGraph, kind="graph/interactions"):
         return self.unfitted()._join(documents)
 
     def reach(self, documents: Documents) -> csr_array:
-        return self._picks(documents, stored=False)
+        return self._top_links(documents, stored=False)
 
     def usable_pairs(self, corpus: Corpus) -> int:
         return corpus.interactions.onto(self._items).nnz if corpus.interactions else 0
@@ -61,21 +61,21 @@ class Interactions(RowGraph, kind="graph/interactions"):
         if log is None:
             raise UserError("graph=interactions needs a log of (id, item). Give dataset.interactions=.")
         by_item = csr_array(log.matrix.T)
-        sharers = np.diff(by_item.indptr)
-        worth = 1 / np.maximum(sharers - 1, 1) if self.weighting == "discounted" else np.ones(len(sharers))
+        n_rows = np.diff(by_item.indptr)
+        weights = 1 / np.maximum(n_rows - 1, 1) if self.weighting == "discounted" else np.ones(len(n_rows))
         self.items, self.holders = log.targets, strongest(by_item, self.rows_per_item)
-        self.holders.data = np.repeat(worth.astype(np.float32), np.diff(self.holders.indptr))
-        picks = self._picks(documents, stored=True)
-        return picks.maximum(picks.T)
+        self.holders.data = np.repeat(weights.astype(np.float32), np.diff(self.holders.indptr))
+        links = self._top_links(documents, stored=True)
+        return links.maximum(links.T)
 
-    def _picks(self, documents: Documents, stored: bool) -> csr_array:
+    def _top_links(self, documents: Documents, stored: bool) -> csr_array:
         log = documents.corpus.interactions
         if log is None:
             return csr_array((len(documents.corpus), self.holders.shape[1]), dtype=np.float32)
-        has = log.onto(self._items).sign()
-        spans, blocks = even_spans(has @ np.diff(self.holders.indptr), PAIRS_PER_BLOCK), []
+        incidence = log.onto(self._items).sign()
+        spans, blocks = even_spans(incidence @ np.diff(self.holders.indptr), PAIRS_PER_BLOCK), []
         for rows in progress(spans, "Joining rows", unit=" blocks"):
-            shared = has[rows] @ self.holders
+            shared = incidence[rows] @ self.holders
             if stored:
                 shared.data[shared.indices == rows.start + shared.tocoo().row] = 0
                 shared.eliminate_zeros()

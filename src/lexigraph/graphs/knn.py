@@ -15,8 +15,8 @@ from lexigraph.parts import Count, Part, Positive, fitted
 from lexigraph.stages import Documents
 
 
-class Search(Part, kind="graph/knn_search"):
-    """Cached apart from the graph, by the vectors themselves: the graph cannot know what they depend on."""
+class NeighbourSearch(Part, kind="graph/knn_search"):
+    """The search is cached separately, keyed by the vectors: the graph cannot know their inputs."""
 
     neighbours: Count
 
@@ -40,24 +40,24 @@ class Knn(RowGraph, kind="graph/knn"):
         return None
 
     def connect(self, documents: Documents, cache: Cache) -> csr_array:
-        self.stored = _directions(self.vectors.fit_cached(documents, cache), documents)
-        search = Search(neighbours=self.neighbours)
-        return self.weight * cache.fit(search, self.stored, lambda: self._among(self.stored))
+        self.stored = _unit_vectors(self.vectors.fit_cached(documents, cache), documents)
+        search = NeighbourSearch(neighbours=self.neighbours)
+        return self.weight * cache.fit(search, self.stored, lambda: self._symmetric_knn(self.stored))
 
     def reconnect(self, documents: Documents, clean: Adjacency) -> csr_array:
-        return self.weight * self._among(self._transform(documents))
+        return self.weight * self._symmetric_knn(self._transform(documents))
 
     def reach(self, documents: Documents) -> csr_array:
         return self.weight * nearest(self.stored, self.neighbours, self._transform(documents))
 
     def _transform(self, documents: Documents) -> Any:
-        return _directions(self.vectors.transform(documents), documents)
+        return _unit_vectors(self.vectors.transform(documents), documents)
 
-    def _among(self, vectors: Any) -> csr_array:
-        picks = nearest(vectors, self.neighbours)
-        return picks.maximum(picks.T)
+    def _symmetric_knn(self, vectors: Any) -> csr_array:
+        links = nearest(vectors, self.neighbours)
+        return links.maximum(links.T)
 
 
-def _directions(vectors: Any, documents: Documents) -> Any:
+def _unit_vectors(vectors: Any, documents: Documents) -> Any:
     """Rows of unit length. An empty text gets zeros, and so no links."""
     return unit_length(vectors, kept=np.diff(documents.tokens.starts) > 0)

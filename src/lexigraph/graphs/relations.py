@@ -1,9 +1,10 @@
 """All the side information that a dataset has, each relation kept apart."""
 
-import dataclasses
 import operator
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import reduce
+from typing import Any
 
 from scipy.sparse import csr_array
 
@@ -48,34 +49,25 @@ class Relations(Graph, kind="graph/relations"):
         self.graphs = {name: Links() for name, links in corpus.links.items() if links.onto(rows).nnz}
         if corpus.interactions is not None:
             self.graphs["shared items"] = self.interactions
-        return _stacked(
-            {
-                name: graph.fit_cached(self._seen_by(name, documents), cache)
-                for name, graph in self.graphs.items()
-            }
-        )
+        return self._layers(documents, lambda name, own: self.graphs[name].fit_cached(own, cache))
 
     def attach(self, documents: Documents) -> Layers | None:
-        return _stacked(
-            {name: graph.attach(self._seen_by(name, documents)) for name, graph in self.graphs.items()}
-        )
+        return self._layers(documents, lambda name, own: self.graphs[name].attach(own))
 
     def rewire(self, documents: Documents, clean: Layers | None) -> Layers | None:
         layers: dict = clean.layers if clean else {}
-        return _stacked(
-            {
-                name: graph.rewire(self._seen_by(name, documents), layers[name])
-                for name, graph in self.graphs.items()
-            }
-        )
+        return self._layers(documents, lambda name, own: self.graphs[name].rewire(own, layers[name]))
 
     def usable_pairs(self, corpus: Corpus) -> int:
-        return sum(graph.usable_pairs(self._only(name, corpus)) for name, graph in self.graphs.items())
+        return sum(graph.usable_pairs(self._corpus_for(name, corpus)) for name, graph in self.graphs.items())
 
-    def _seen_by(self, name: str, documents: Documents) -> Documents:
-        return dataclasses.replace(documents, corpus=self._only(name, documents.corpus))
+    def _layers(self, documents: Documents, output: Callable[[str, Documents], Any]) -> Layers | None:
+        """Each graph's `output`, given the documents with its own relation only."""
+        corpora = {name: self._corpus_for(name, documents.corpus) for name in self.graphs}
+        layers = {name: output(name, replace(documents, corpus=corpus)) for name, corpus in corpora.items()}
+        return Layers(layers) if layers else None
 
-    def _only(self, name: str, corpus: Corpus) -> Corpus:
+    def _corpus_for(self, name: str, corpus: Corpus) -> Corpus:
         if len(self.names) < 2:
             return corpus
         if corpus.links.keys() - set(self.names):
@@ -83,10 +75,4 @@ class Relations(Graph, kind="graph/relations"):
                 f"The model knows the relations {', '.join(self.names)}. Say which the links belong to: "
                 f"--edges {self.names[0]}=FILE, or a mapping from the name."
             )
-        return dataclasses.replace(
-            corpus, links={key: links for key, links in corpus.links.items() if key == name}
-        )
-
-
-def _stacked(layers: dict[str, Adjacency | Attachment]) -> Layers | None:
-    return Layers(layers) if layers else None
+        return replace(corpus, links={key: links for key, links in corpus.links.items() if key == name})

@@ -44,10 +44,10 @@ class WordDocument(RowGraph, kind="graph/word_document"):
         tokens = documents.tokens.within(self.vocabulary)
         self.rows = len(tokens)
         self.idf = np.log(self.rows / np.bincount(tokens.counts().indices)).astype(np.float32)
-        return self._joined(documents, positive_pmi(tokens, self.window, self.pairs == "windows"))
+        return self._adjacency(documents, positive_pmi(tokens, self.window, self.pairs == "windows"))
 
     def reconnect(self, documents: Documents, clean: Adjacency) -> csr_array:
-        return self._joined(documents, clean.weights()[self.rows :, self.rows :])
+        return self._adjacency(documents, clean.weights()[self.rows :, self.rows :])
 
     def reach(self, documents: Documents) -> csr_array:
         weights = documents.tokens.within(self.vocabulary).counts()
@@ -55,37 +55,37 @@ class WordDocument(RowGraph, kind="graph/word_document"):
         weights.eliminate_zeros()
         return hstack([csr_array((weights.shape[0], self.rows), dtype=np.float32), weights], format="csr")
 
-    def _joined(self, documents: Documents, between_words: csr_array) -> csr_array:
+    def _adjacency(self, documents: Documents, between_words: csr_array) -> csr_array:
         to_words = self.reach(documents)
         to_documents = csr_array(to_words.T)[self.rows :]
         return vstack([to_words, hstack([to_documents, between_words], format="csr")], format="csr")
 
 
 def positive_pmi(tokens: Tokens, window: int, once_a_window: bool) -> csr_array:
-    together, alone, windows = _window_counts(tokens, window, once_a_window)
-    logs = np.log(alone)
-    together.setdiag(0)
-    together.eliminate_zeros()
-    apart = np.repeat(logs, np.diff(together.indptr)) + logs[together.indices]
-    pmi = np.log(together.data.astype(np.float64) * windows) - apart
-    together.data = np.where(pmi > 1e-9, pmi, 0).astype(np.float32)  # an exact 0 can round to 1e-16
-    together.eliminate_zeros()
-    return together
+    pair_counts, word_counts, windows = _window_counts(tokens, window, once_a_window)
+    logs = np.log(word_counts)
+    pair_counts.setdiag(0)
+    pair_counts.eliminate_zeros()
+    log_marginals = np.repeat(logs, np.diff(pair_counts.indptr)) + logs[pair_counts.indices]
+    pmi = np.log(pair_counts.data.astype(np.float64) * windows) - log_marginals
+    pair_counts.data = np.where(pmi > 1e-9, pmi, 0).astype(np.float32)  # an exact 0 can round to 1e-16
+    pair_counts.eliminate_zeros()
+    return pair_counts
 
 
 def _window_counts(tokens: Tokens, window: int, once_a_window: bool) -> tuple[csr_array, np.ndarray, int]:
     """n_ij, n_i and the number of windows.
 
-    The windows that hold a position start in one range of places, so a pair of positions is met once,
-    with the overlap of its two ranges, and not once in each window.
+    The windows that contain a position start in one range. So each pair of positions is visited once,
+    and counts as the overlap of their two ranges.
     """
     lengths, places, words = np.diff(tokens.starts), np.arange(len(tokens.ids)), len(tokens.words)
     per_document = np.maximum(lengths - window + 1, 1)
     document_starts = np.repeat(tokens.starts[:-1], lengths)
     begins = np.maximum(places - window + 1, document_starts)
     ends = np.minimum(places + 1, document_starts + np.repeat(per_document, lengths))
-    first_begins = np.maximum(begins, _previous_places(tokens.ids) + 1)  # where it is its word's first
-    alone = np.bincount(tokens.ids, np.maximum(ends - first_begins, 0), words)
+    first_begins = np.maximum(begins, _previous_positions(tokens.ids) + 1)  # skips repeats of the word
+    word_counts = np.bincount(tokens.ids, np.maximum(ends - first_begins, 0), words)
 
     reach = max(min(window, lengths.max()) - 1, 1)
     begins, ends = (first_begins if once_a_window else begins).astype(np.int32), ends.astype(np.int32)
@@ -101,10 +101,10 @@ def _window_counts(tokens: Tokens, window: int, once_a_window: bool) -> tuple[cs
         later = overlaps.astype(np.float32).ravel(), later_words[block].ravel(), numbers * np.int32(reach)
         forwards += csr_array(csr_array(own, shape).T) @ csr_array(later, shape)
     backwards = csr_array(forwards.T)  # transposing also sorts each row
-    return backwards + backwards.T, alone, int(per_document.sum())
+    return backwards + backwards.T, word_counts, int(per_document.sum())
 
 
-def _previous_places(ids: np.ndarray) -> np.ndarray:
+def _previous_positions(ids: np.ndarray) -> np.ndarray:
     """For each position, the last one before it that has the same word, or -1."""
     order, previous = np.argsort(ids, kind="stable"), np.full(len(ids), -1)
     same = ids[order[1:]] == ids[order[:-1]]

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from lexigraph.core.console import log
 from lexigraph.core.storage.cache import Cache
-from lexigraph.features.base import WordVectors, check_mounted
+from lexigraph.features.base import WordVectors, require_word_vectors
 from lexigraph.features.tfidf import TfIdf
 from lexigraph.graphs.base import Graph, scaled
 from lexigraph.graphs.nearest import nearest, unit_length
@@ -36,7 +36,7 @@ class WordKnn(Graph, kind="graph/word_knn"):
     matrix: csr_array = fitted()
 
     def __post_init__(self) -> None:
-        check_mounted(self.vectors, "graph.vectors")
+        require_word_vectors(self.vectors, "graph.vectors")
 
     def reads(self, documents: Documents) -> None:
         return None
@@ -59,9 +59,9 @@ class WordKnn(Graph, kind="graph/word_knn"):
 
 
 def word_weights(vectors: np.ndarray, neighbours: int) -> csr_array:
-    picks = nearest(unit_length(vectors), neighbours)
-    if picks.nnz:
-        distances = 1 - picks.data
-        farthest = np.maximum.reduceat(distances, np.unique(picks.indptr)[:-1])
-        picks.data = np.exp(-np.square(distances / farthest.mean().clip(1e-6)))
-    return picks.maximum(picks.T)
+    links = nearest(unit_length(vectors), neighbours)
+    if links.nnz:
+        distances = 1 - links.data
+        farthest = np.maximum.reduceat(distances, np.unique(links.indptr)[:-1])
+        links.data = np.exp(-np.square(distances / farthest.mean().clip(1e-6)))
+    return links.maximum(links.T)

@@ -42,9 +42,9 @@ class CharCnn(SequenceNetwork, kind="model/char_cnn"):
     def forward(self, characters: Tensor) -> Tensor:
         # An image one pixel high, with its channels last.
         hidden = (characters[:, None, :, None] == self.alphabet).float().permute(0, 3, 1, 2)
-        real = characters[:, None, None] != PADDING
+        mask = characters[:, None, None] != PADDING
         for convolution, (_, pooling) in zip(self.convolutions, CONVOLUTIONS, strict=True):
-            hidden = convolution(hidden) * real
+            hidden = convolution(hidden) * mask
             if pooling > 1:
-                hidden, real = F.max_pool2d(hidden, (1, pooling)), real[..., ::pooling]
+                hidden, mask = F.max_pool2d(hidden, (1, pooling)), mask[..., ::pooling]
         return self.dense(hidden.amax((2, 3)))

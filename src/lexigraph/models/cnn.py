@@ -17,7 +17,7 @@ class Cnn(Embedded, kind="model/cnn"):
     """logits = dropout(ReLU([max over positions of E ∗ F_w + b_w, for each width w])) · W + b
 
     E: positions × dimensions. F_w: w × dimensions × maps. W: widths·maps × classes.
-    Every text gets a whole window of zeros at each end, so more padding brings no new value to the maximum.
+    Every text gets a whole window of zeros at each end, so more padding cannot change the maximum.
     """
 
     widths: Annotated[list[Count], msgspec.Meta(min_length=1)]
@@ -35,5 +35,5 @@ class Cnn(Embedded, kind="model/cnn"):
         # As an image one pixel high with its channels last, which is nearly twice as fast as Conv1d.
         image = self.embed(symbols)[:, None].permute(0, 3, 1, 2)
         responses = (filters(image) for filters in self.filters)
-        strongest = torch.cat([F.max_pool2d(maps, maps.shape[2:]).flatten(1) for maps in responses], 1)
-        return relu_dropout(strongest, self.dropout, self.training)
+        pooled = torch.cat([F.max_pool2d(maps, maps.shape[2:]).flatten(1) for maps in responses], 1)
+        return relu_dropout(pooled, self.dropout, self.training)

@@ -13,10 +13,10 @@ from lexigraph.stages import Inputs
 
 
 class Embedded(SequenceNetwork):
-    """Padding embeds as zeros, and stays so."""
+    """The padding's embedding is fixed at zero."""
 
     dimensions: Count  # unless pre-trained vectors bring their own
-    embedding_scale: Positive  # the deviation that embeddings start with, pre-trained or not
+    embedding_scale: Positive  # initial standard deviation of the embeddings, pre-trained or not
     embedding_dropout: Dropout
     word_dropout: Dropout
     dropout: Dropout
@@ -29,7 +29,7 @@ class Embedded(SequenceNetwork):
     @torch.no_grad()
     def prepare(self, inputs: Inputs[Sequences, None], train: np.ndarray) -> None:
         sequences, words = inputs.features, self.embedding.weight[PADDING + 1 :]
-        untrained = sequences.tokens.counts()[train].sum(0) == 0  # their random start would stay as noise
+        untrained = sequences.tokens.counts()[train].sum(0) == 0  # they would keep their random values
         words[torch.from_numpy(untrained)] = 0
         if sequences.vectors is not None:
             known = torch.from_numpy(sequences.vectors.any(1))

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from lexigraph.graphs.base import Adjacency, Attachment
 from lexigraph.models.base import Batcher, Memory, Network, Sizes, glorot
-from lexigraph.models.spreading import Spread, gather, neighbourhood
+from lexigraph.models.spreading import PropagatedFeatures, gather, neighbourhood
 from lexigraph.ops.dropout import relu_dropout
 from lexigraph.ops.matrices import Constant, Sparse, constant
 from lexigraph.parts import Count, Dropout
@@ -23,7 +23,7 @@ class Gcn(Network, kind="model/gcn"):
     """logits = Â · dropout(ReLU(Â X W0)) · W1, without biases.
 
     Â: nodes × nodes. X: nodes × features, or the identity for TextGCN. W0: features × hidden.
-    W1: hidden × classes. The hidden layer is spread before W1 widens it, and only to the batch's rows.
+    W1: hidden × classes. The hidden layer is propagated before W1 widens it, and only to the batch's rows.
     """
 
     hidden: Count
@@ -40,17 +40,17 @@ class Gcn(Network, kind="model/gcn"):
         return 2 * min(sizes.nodes, 2 * rows) * self.hidden
 
     def batcher(self, inputs: Inputs[Matrix | None, Adjacency]) -> Batcher:
-        spread = Spread(inputs.graph.matrix, inputs.features, self.device, symmetric=True)
+        propagated = PropagatedFeatures(inputs.graph.matrix, inputs.features, self.device, symmetric=True)
 
         def batch(rows: np.ndarray) -> tuple[Constant, Sparse]:
             nodes, links = neighbourhood(inputs.graph.matrix, rows)
-            return spread.at(nodes), Sparse(links, self.device)
+            return propagated.at(nodes), Sparse(links, self.device)
 
         return batch
 
     def forward(self, batch: tuple[Constant, Sparse]) -> Tensor:
-        spread, links = batch
-        return links @ relu_dropout(spread @ self.weight, self.dropout, self.training)
+        propagated, links = batch
+        return links @ relu_dropout(propagated @ self.weight, self.dropout, self.training)
 
     def remember(self, inputs: Inputs[Matrix | None, Adjacency]) -> Memory:
         projected = self.weight.detach() if inputs.features is None else self._projected(inputs)

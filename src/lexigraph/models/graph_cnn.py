@@ -50,7 +50,7 @@ class GraphCnn(Network, kind="model/graph_cnn"):
         laplacian, signals = batch
         terms = [torch.from_numpy(signals.T.toarray("C")).to(self.device)]
         while len(terms) < self.terms:
-            spread = laplacian.multiply(terms[-1]).float()
-            terms.append(spread if len(terms) == 1 else 2 * spread - terms[-2])
+            propagated = laplacian.multiply(terms[-1]).float()
+            terms.append(propagated if len(terms) == 1 else 2 * propagated - terms[-2])
         responses = torch.stack([term.T for term in terms], 2).flatten(0, 1) @ self.filters
         return self.narrow(relu_dropout(responses, self.dropout, self.training).view(signals.shape[0], -1))

@@ -17,9 +17,9 @@ from lexigraph.stages import Inputs
 
 
 class Hybrid(Sgc, kind="model/hybrid"):
-    """SGC's scores s (rows × classes) and the topic shares θ (rows × topics) under a head with skips.
+    """SGC's scores s (rows × classes) and the topic shares θ (rows × topics) under a residual head.
 
-    h = s + U · dropout([s, θ])           condensed to the classes, with the skip from the graph branch
+    h = s + U · dropout([s, θ])           projected to the classes, plus a skip connection from SGC
     h ← h + V_k · dropout(ReLU(h))        for each of `depth` layers; the last h is the logits
 
     U and V start at zero, so that training starts as SGC. They are stored divided by `head_scale`, which
@@ -31,17 +31,17 @@ class Hybrid(Sgc, kind="model/hybrid"):
     head_scale: Positive
     topic_scale: NonNegative
     max_scores: Count  # each dense layer holds several copies of them; beyond it, h = s + U · dropout(θ)
-    longest_row: Positive | None = None  # of θ; other features than shares would escape the weight decay
+    longest_row: Positive | None = None  # maximum norm of θ: large features would escape the weight decay
 
     def build(self, sizes: Sizes) -> None:
         super().build(sizes)
-        self.whole = sizes.rows * sizes.classes <= self.max_scores
-        merged, depth = (sizes.classes + sizes.features, self.depth) if self.whole else (sizes.features, 0)
+        self.dense = sizes.rows * sizes.classes <= self.max_scores
+        merged, depth = (sizes.classes + sizes.features, self.depth) if self.dense else (sizes.features, 0)
         self.condense = nn.Parameter(torch.zeros(merged, sizes.classes))
         self.layers = nn.Parameter(torch.zeros(depth, sizes.classes, sizes.classes))
 
     def prepare(self, inputs: Inputs[np.ndarray, Adjacency], train: np.ndarray) -> None:
-        if not self.whole:
+        if not self.dense:
             log.info("Cap: the head only adds the topics to SGC's scores (model.max_scores).")
         super().prepare(inputs, train)
 
@@ -63,7 +63,7 @@ class Hybrid(Sgc, kind="model/hybrid"):
 
     def _merged(self, scores: Tensor, topics: Tensor) -> Tensor:
         merged = topics * self.topic_scale
-        if self.whole:
+        if self.dense:
             merged = torch.cat([scores * self.head_scale, merged], 1)
         hidden = scores + F.dropout(merged, self.dropout, self.training) @ self.condense
         for layer in self.layers * self.head_scale:

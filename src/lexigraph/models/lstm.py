@@ -17,7 +17,7 @@ class Lstm(Embedded, kind="model/lstm"):
     """logits = dropout([pool(LSTM(E)), pool(LSTM'(E reversed))]) · W + b, the second if `bidirectional`
 
     E: positions × dimensions. `pool` takes the state at the last word, or the maximum over the words.
-    Each direction meets a text's padding only after its words, so batches need no packing.
+    In each direction the padding comes after the words, so batches need no packing.
     """
 
     hidden: Count
@@ -31,20 +31,20 @@ class Lstm(Embedded, kind="model/lstm"):
 
     @torch.no_grad()
     def _cells(self, length: int) -> nn.LSTM:
-        """Cells that start with memories of up to a whole text (Tallec and Ollivier 2018)."""
+        """Chrono initialisation, for time scales up to `length` (Tallec and Ollivier 2018)."""
         lstm = nn.LSTM(self.embedding.embedding_dim, self.hidden, batch_first=True)
-        admit, forget, _, _ = lstm.get_parameter("bias_ih_l0").chunk(4)
-        admit.copy_(-forget.uniform_(1, length).log_())
+        input_gate, forget_gate, _, _ = lstm.get_parameter("bias_ih_l0").chunk(4)
+        input_gate.copy_(-forget_gate.uniform_(1, length).log_())
         return lstm
 
     def forward(self, symbols: Tensor) -> Tensor:
         last = ((symbols != PADDING).sum(1, keepdim=True) - 1).clamp_min(0)  # an empty text is one blank
         positions = torch.arange(symbols.shape[1], device=symbols.device)
         padded = positions > last
-        readings = [symbols, symbols.gather(1, torch.where(padded, positions, last - positions))]
+        sequences = [symbols, symbols.gather(1, torch.where(padded, positions, last - positions))]
         pooled = [
-            self._pooled(lstm_states(lstm, self.embed(reading)), last, padded)
-            for lstm, reading in zip(self.directions, readings, strict=False)
+            self._pooled(lstm_states(lstm, self.embed(sequence)), last, padded)
+            for lstm, sequence in zip(self.directions, sequences, strict=False)
         ]
         return F.dropout(torch.cat(pooled, 1), self.dropout, self.training)
 

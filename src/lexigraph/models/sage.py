@@ -11,14 +11,14 @@ from torch import Tensor, nn
 
 from lexigraph.graphs.base import Adjacency, Attachment
 from lexigraph.models.base import Batcher, Memory, Network, Sizes, glorot
-from lexigraph.models.spreading import Spread, neighbourhood
+from lexigraph.models.spreading import PropagatedFeatures, neighbourhood
 from lexigraph.ops.dropout import relu_dropout
 from lexigraph.ops.matrices import Constant, Sparse, constant
 from lexigraph.parts import Count, Dropout
 from lexigraph.stages import Inputs, Matrix
 
 
-def _averaging(links: csr_array) -> csr_array:
+def _mean_aggregator(links: csr_array) -> csr_array:
     """The matrix that takes the plain mean of each row's neighbours."""
     neighbours = np.diff(links.indptr)
     shares = np.repeat(1 / np.maximum(neighbours, 1), neighbours).astype(np.float32)
@@ -50,29 +50,29 @@ class Sage(Network, kind="model/sage"):
         return relu_dropout(hidden, self.dropout, self.training)
 
     def batcher(self, inputs: Inputs[Matrix, Adjacency]) -> Batcher:
-        mean = _averaging(inputs.graph.weights())
-        spread = Spread(mean, inputs.features, self.device, symmetric=False)
+        mean = _mean_aggregator(inputs.graph.weights())
+        propagated = PropagatedFeatures(mean, inputs.features, self.device, symmetric=False)
         all_features = cache(lambda: constant(inputs.features, self.device))
 
         def batch(rows: np.ndarray) -> Any:
             nodes, links = neighbourhood(mean, rows)
             features = all_features() if nodes is None else constant(inputs.features[nodes], self.device)
             places = torch.from_numpy(rows if nodes is None else np.searchsorted(nodes, rows))
-            return features, spread.at(nodes), Sparse(links, self.device), places.to(self.device)
+            return features, propagated.at(nodes), Sparse(links, self.device), places.to(self.device)
 
         return batch
 
     def forward(self, batch: Any) -> Tensor:
-        features, spread, links, places = batch
-        hidden = self._first_layer(features, spread @ self.near)
+        features, propagated, links, places = batch
+        hidden = self._first_layer(features, propagated @ self.near)
         return torch.cat([hidden.index_select(0, places), links @ hidden], 1)
 
     def remember(self, inputs: Inputs[Matrix, Adjacency]) -> Memory:
         features = constant(inputs.features, self.device)
-        near, mean = features @ self.near, Sparse(_averaging(inputs.graph.weights()), self.device)
+        near, mean = features @ self.near, Sparse(_mean_aggregator(inputs.graph.weights()), self.device)
         return {"near": near, "hidden": self._first_layer(features, mean @ near)}
 
     def new_hidden_rows(self, inputs: Inputs[Matrix, Attachment], memory: Memory) -> Iterator[Tensor]:
-        mean = Sparse(_averaging(inputs.graph.matrix), self.device)
+        mean = Sparse(_mean_aggregator(inputs.graph.matrix), self.device)
         hidden = self._first_layer(constant(inputs.features, self.device), mean @ memory["near"])
         yield torch.cat([hidden, mean @ memory["hidden"]], 1)

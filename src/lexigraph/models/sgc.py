@@ -39,11 +39,8 @@ class Sgc(Network, kind="model/sgc"):
         self.scale, self.minimum = nn.Buffer(torch.ones(width, 1)), nn.Buffer(torch.zeros(width))
 
     def _weighted_columns(self, graph: csr_array) -> csr_array:
-        return (
-            graph
-            if len(self.weight) == graph.shape[1]
-            else graph[:, self.first : self.first + len(self.weight)]
-        )
+        width = len(self.weight)
+        return graph if width == graph.shape[1] else graph[:, self.first : self.first + width]
 
     def prepare(self, inputs: Inputs[Any, Adjacency], train: np.ndarray) -> None:
         if self.first:
@@ -51,10 +48,8 @@ class Sgc(Network, kind="model/sgc"):
                 "Cap: only the %s commonest words have weights (model.max_weights).", f"{len(self.weight):,}"
             )
         graph = inputs.graph.matrix
-        rows, block = (
-            Sparse(graph[train], self.device),
-            torch.zeros(graph.shape[0], COLUMNS_PER_BLOCK).to(self.device),
-        )
+        rows = Sparse(graph[train], self.device)
+        block = torch.zeros(graph.shape[0], COLUMNS_PER_BLOCK, device=self.device)
         for start in progress(range(0, len(self.weight), COLUMNS_PER_BLOCK), "Scaling Â²", unit=" blocks"):
             width = min(COLUMNS_PER_BLOCK, len(self.weight) - start)
             columns = graph[self.first + start : self.first + start + width].tocoo()  # Â is symmetric
@@ -69,13 +64,13 @@ class Sgc(Network, kind="model/sgc"):
     def batcher(self, inputs: Inputs[Any, Adjacency]) -> Batcher:
         graph = inputs.graph.matrix
         columns = self._weighted_columns(graph)
-        spread = Sparse(columns, self.device, symmetric=columns is graph)
-        return lambda rows: (spread, Sparse(graph[rows], self.device))
+        propagated = Sparse(columns, self.device, symmetric=columns is graph)
+        return lambda rows: (propagated, Sparse(graph[rows], self.device))
 
     def forward(self, batch: Any) -> Tensor:
-        spread, graph_rows = batch
+        propagated, graph_rows = batch
         scaled = self.weight * self.scale
-        return graph_rows @ (spread @ scaled) - self.minimum @ scaled
+        return graph_rows @ (propagated @ scaled) - self.minimum @ scaled
 
     def remember(self, inputs: Inputs[Any, Adjacency]) -> Memory:
         columns = Sparse(self._weighted_columns(inputs.graph.matrix), self.device)

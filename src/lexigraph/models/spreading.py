@@ -1,4 +1,4 @@
-"""Steps along a graph, shared by the networks that take them."""
+"""Message passing, shared by the graph networks."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +14,7 @@ from lexigraph.ops.matrices import Constant, Dense, Sparse, constant
 
 
 @dataclass
-class Spread:
+class PropagatedFeatures:
     """The constant G X of a first layer. Without features, X is the identity."""
 
     graph: csr_array
@@ -38,7 +38,7 @@ class Spread:
 
     @cached_property
     def _dense(self) -> Tensor:
-        """Dense features are spread once, not in every epoch. Sparse ones would fill in."""
+        """Dense features are propagated once, not in every epoch. Sparse ones would turn dense."""
         return Sparse(self.graph, self.device).multiply(torch.from_numpy(self.features).to(self.device))
 
     @cached_property

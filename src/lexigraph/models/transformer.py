@@ -48,17 +48,17 @@ class Transformer(Network, Pretrained, kind="model/transformer"):
         subwords = inputs.features
 
         def batch(rows: np.ndarray) -> tuple[Tensor, Tensor]:
-            real = np.arange(max(subwords.lengths[rows].max(), 1)) < subwords.lengths[rows, None]
-            ids = np.full(real.shape, subwords.padding)
-            ids[real] = [piece for row in rows.tolist() for piece in subwords.rows[row]]
-            return torch.from_numpy(ids).to(self.device), torch.from_numpy(real).to(self.device)
+            mask = np.arange(max(subwords.lengths[rows].max(), 1)) < subwords.lengths[rows, None]
+            ids = np.full(mask.shape, subwords.padding)
+            ids[mask] = [piece for row in rows.tolist() for piece in subwords.rows[row]]
+            return torch.from_numpy(ids).to(self.device), torch.from_numpy(mask).to(self.device)
 
         return batch
 
     def forward(self, batch: tuple[Tensor, Tensor]) -> Tensor:
-        ids, real = batch
-        states = self.encoder(input_ids=ids, attention_mask=real.long()).last_hidden_state
-        mean = (states * real[..., None]).sum(1) / real.sum(1, keepdim=True).clamp_min(1)
+        ids, mask = batch
+        states = self.encoder(input_ids=ids, attention_mask=mask.long()).last_hidden_state
+        mean = (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True).clamp_min(1)
         return F.dropout(mean, self.dropout, self.training)
 
     def state(self) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from lexigraph.parts import Part, Seed
 
 
 class Noise(Part):
-    """A hook on the corpus or on the features, ahead of everything derived from them.
+    """Changes the corpus or the features, before anything is derived from them.
 
     Its level is one number, or a list of them that share one clean fit.
     """

@@ -1,4 +1,4 @@
-"""Links and interactions that are lost, or lead to the wrong place."""
+"""Links and interactions that are dropped or rewired."""
 
 import dataclasses
 from typing import ClassVar
@@ -12,7 +12,7 @@ from lexigraph.parts import Share
 
 
 class Edges(Noise, kind="noise/edges"):
-    """Each pair is hit with probability `rate`. A `rewired` share of those get a random end; the rest go."""
+    """Drops each pair with probability `rate`. A `rewired` share of those get a random end instead."""
 
     rate: Share | list[Share]
     rewired: Share
@@ -25,25 +25,25 @@ class Edges(Noise, kind="noise/edges"):
             corpus,
             links={name: self._links(links, corpus.ids, random) for name, links in corpus.links.items()},
             interactions=log
-            and dataclasses.replace(log, matrix=self._damaged(log.matrix.tocoo(), random).tocsr()),
+            and dataclasses.replace(log, matrix=self._perturbed(log.matrix.tocoo(), random).tocsr()),
         )
 
     def _links(self, links: Relation, ids: list[str], random: np.random.Generator) -> Relation:
-        """Links among these rows stay among them, and links out of them, as new rows have, still lead out."""
+        """Links within these rows are rewired within them, and links to other rows stay outside."""
         rows = numbered(ids)
-        once = triu(links.onto(rows))
-        either_way = np.where(random.random(once.nnz) < 0.5, once.coords, once.coords[::-1])
-        among = self._damaged(coo_array((once.data, tuple(either_way)), once.shape), random)
+        upper = triu(links.onto(rows))
+        oriented = np.where(random.random(upper.nnz) < 0.5, upper.coords, upper.coords[::-1])
+        among = self._perturbed(coo_array((upper.data, tuple(oriented)), upper.shape), random)
         outside = np.flatnonzero(positions(links.targets, rows) < 0)
         sides = [
             Relation.of_links(ids, among.row, among.col, among.data).matrix,
-            self._damaged(links.matrix[:, outside].tocoo(), random).tocsr(),
+            self._perturbed(links.matrix[:, outside].tocoo(), random).tocsr(),
         ]
         targets = ids + [links.targets[target] for target in outside.tolist()]
         return Relation(matrix=csr_array(hstack(sides, format="csr")), targets=targets)
 
-    def _damaged(self, pairs: coo_array, random: np.random.Generator) -> coo_array:
-        # Every pair draws, so that a higher rate keeps the damage of a lower one.
+    def _perturbed(self, pairs: coo_array, random: np.random.Generator) -> coo_array:
+        # One draw per pair, so that a higher rate includes a lower one's changes.
         hit, moved = random.random(pairs.nnz) < self.level, random.random(pairs.nnz) < self.rewired
         columns = np.where(hit, random.integers(pairs.shape[1], size=pairs.nnz, dtype=np.int32), pairs.col)
         kept = ~hit | moved

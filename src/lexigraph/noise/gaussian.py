@@ -20,7 +20,7 @@ ENTRIES_PER_BLOCK = 2**23
 
 class Gaussian(Noise, kind="noise/gaussian"):
     sigma: NonNegative | list[NonNegative]
-    relative: bool  # σ counts in spreads of the features
+    relative: bool  # σ is in units of the features' standard deviation
 
     spread: float = fitted()
 
@@ -28,10 +28,10 @@ class Gaussian(Noise, kind="noise/gaussian"):
 
     def on_features(self, features: Any, ids: list[str]) -> Any:
         spread = self.facts(features)["spread"]
-        draws = Draws(np.array(ids, object), self.level * (spread if self.relative else 1), self.seed)
+        row_noise = RowNoise(np.array(ids, object), self.level * (spread if self.relative else 1), self.seed)
         if isinstance(features, np.ndarray):
-            return features + draws.matrix(features.shape[1])
-        return NoisySparse(features, draws)
+            return features + row_noise.matrix(features.shape[1])
+        return NoisySparse(features, row_noise)
 
     def facts(self, features: Any) -> dict[str, float]:
         """The root of the mean variance of a column, in the first features seen: the clean, fitted rows."""
@@ -42,15 +42,15 @@ class Gaussian(Noise, kind="noise/gaussian"):
 
 
 @dataclass(frozen=True)
-class Draws:
-    """The noise of some rows, which can be drawn again and again."""
+class RowNoise:
+    """The noise of some rows, regenerated from their ids on demand."""
 
     ids: np.ndarray
     sigma: float
     seed: int
 
-    def __getitem__(self, rows: np.ndarray | slice) -> "Draws":
-        return Draws(self.ids[rows], self.sigma, self.seed)
+    def __getitem__(self, rows: np.ndarray | slice) -> "RowNoise":
+        return RowNoise(self.ids[rows], self.sigma, self.seed)
 
     def matrix(self, columns: int) -> np.ndarray:
         noise = np.empty((len(self.ids), columns), np.float32)
@@ -71,42 +71,42 @@ class NoisySparse:
     """A sparse matrix plus dense noise. Each product draws the noise anew, a block of rows at a time."""
 
     clean: csr_array
-    draws: Draws
+    row_noise: RowNoise
 
     @property
     def shape(self) -> tuple[int, int]:
         return self.clean.shape
 
     def __getitem__(self, rows: np.ndarray) -> "NoisySparse":
-        return NoisySparse(self.clean[rows], self.draws[rows])
+        return NoisySparse(self.clean[rows], self.row_noise[rows])
 
     def to(self, device: torch.device) -> "_OnDevice":
-        return _OnDevice(Sparse(self.clean, device), self.draws)
+        return _OnDevice(Sparse(self.clean, device), self.row_noise)
 
 
 @dataclass(frozen=True)
 class _OnDevice:
     clean: Sparse
-    draws: Draws
+    row_noise: RowNoise
 
     def __matmul__(self, other: Tensor) -> Tensor:
-        return self.clean @ other + _NoiseProduct.apply(self.draws, other.to(working_dtype(other)))
+        return self.clean @ other + _NoiseProduct.apply(self.row_noise, other.to(working_dtype(other)))
 
 
 class _NoiseProduct(torch.autograd.Function):
     """Autograd would keep every block for the backward pass."""
 
     @staticmethod
-    def forward(ctx: Any, draws: Draws, other: Tensor) -> Tensor:
-        ctx.draws, ctx.shape = draws, other.shape
-        product = other.new_empty(len(draws.ids), other.shape[1])
-        for rows, noise in draws.blocks(len(other), other):
+    def forward(ctx: Any, row_noise: RowNoise, other: Tensor) -> Tensor:
+        ctx.row_noise, ctx.shape = row_noise, other.shape
+        product = other.new_empty(len(row_noise.ids), other.shape[1])
+        for rows, noise in row_noise.blocks(len(other), other):
             product[rows] = noise @ other
         return product
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[None, Tensor]:
         total = gradient.new_zeros(ctx.shape, dtype=torch.float32)
-        for rows, noise in ctx.draws.blocks(len(total), gradient):
+        for rows, noise in ctx.row_noise.blocks(len(total), gradient):
             total += noise.T @ gradient[rows]
         return None, total

@@ -1,4 +1,4 @@
-"""Random numbers that belong to a row, whichever rows come with it."""
+"""Random numbers seeded by a row's id, and so independent of its batch."""
 
 from collections.abc import Iterable, Iterator
 
@@ -7,7 +7,7 @@ import xxhash
 
 
 def row_streams(ids: Iterable[str], seed: int) -> Iterator[np.random.Generator]:
-    """A generator for each id, good until the next is taken. Resetting one is far quicker than making one."""
+    """A generator for each id, valid until the next. Reseeding is far quicker than making a new one."""
     generator = np.random.Generator(np.random.PCG64(seed))
     state = generator.bit_generator.state
     for name in ids:

@@ -19,27 +19,27 @@ _RIGHT, _LEFT = dict(_SIDE_BY_SIDE), {right: left for left, right in _SIDE_BY_SI
 
 
 class Typos(Noise, kind="noise/typos"):
-    """Each word of two letters or more gets one slip, with probability `rate`."""
+    """Each word of two letters or more gets one typo, with probability `rate`."""
 
     rate: Share | list[Share]
 
     level_setting: ClassVar[str] = "rate"
 
     def on_corpus(self, corpus: Corpus) -> Corpus:
-        texts = list(map(self._misspelt, corpus.texts, row_streams(corpus.ids, self.seed)))
+        texts = list(map(self._with_typos, corpus.texts, row_streams(corpus.ids, self.seed)))
         return dataclasses.replace(corpus, texts=texts)
 
-    def _misspelt(self, text: str, stream: np.random.Generator) -> str:
+    def _with_typos(self, text: str, stream: np.random.Generator) -> str:
         pieces = _WORD.split(text)  # words at the odd places
-        # Every word draws, so that a higher rate keeps the slips of a lower one.
+        # Every word gets a draw, so that a higher rate includes a lower one's typos.
         draws = stream.random((len(pieces) // 2, 3))
         for word in np.flatnonzero(draws[:, 0] < self.level).tolist():
-            pieces[2 * word + 1] = _slip(pieces[2 * word + 1], *draws[word, 1:])
+            pieces[2 * word + 1] = _typo(pieces[2 * word + 1], *draws[word, 1:])
         return "".join(pieces)
 
 
-def _slip(word: str, where: float, how: float) -> str:
-    """One letter dropped, doubled, swapped with the next, or missed for the key beside it."""
+def _typo(word: str, where: float, how: float) -> str:
+    """One letter dropped, doubled, swapped with the next, or replaced by the adjacent key."""
     place = int(where * len(word))
     before, letter, after = word[:place], word[place], word[place + 1 :]
     beside = _RIGHT.get(letter) or _LEFT.get(letter, letter)

@@ -10,6 +10,6 @@ def in_blocks(rows: np.ndarray, size: int = 2048) -> list[np.ndarray]:
 
 
 def even_spans(work: np.ndarray, budget: int) -> list[slice]:
-    """Runs of rows with about `budget` in all, given each row's work."""
+    """Slices of consecutive rows whose `work` adds up to about `budget`."""
     cuts = np.flatnonzero(np.diff((np.cumsum(work, dtype=np.int64) - work) // budget)) + 1
     return [slice(*ends) for ends in pairwise([0, *cuts.tolist(), len(work)])]

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from lexigraph.ops.precision import working_dtype
 
-# (logits, targets, whether the gradient is wanted) -> (summed loss, its gradient with respect to the logits)
+# (logits, targets, needs_grad) -> (summed loss, its gradient with respect to the logits)
 BlockLoss = Callable[[Tensor, Tensor, bool], tuple[Tensor, Tensor | None]]
 
 CPU_BLOCK, GPU_BLOCK = 2**20, 2**28  # logits
@@ -36,27 +36,27 @@ def head_loss(hidden: Tensor, head: nn.Linear | None, targets: Tensor, loss: Blo
         return _HeadLoss.apply(hidden.to(dtype), weight, bias, targets, loss, torch.is_grad_enabled())
 
 
-def softmax_cross_entropy(logits: Tensor, targets: Tensor, wanted: bool) -> tuple[Tensor, Tensor | None]:
+def softmax_cross_entropy(logits: Tensor, targets: Tensor, needs_grad: bool) -> tuple[Tensor, Tensor | None]:
     """The gradient, softmax minus one-hot, is written over the probabilities."""
     probabilities, places = logits.softmax(1), (torch.arange(len(logits), device=logits.device), targets)
-    right = probabilities[places]
-    value = -right.float().clamp_min(1e-37).log().sum()
+    true_class = probabilities[places]
+    value = -true_class.float().clamp_min(1e-37).log().sum()
     # `scatter_` would copy a whole bfloat16 block to float32 and back.
-    return value, probabilities.index_put_(places, right - 1) if wanted else None
+    return value, probabilities.index_put_(places, true_class - 1) if needs_grad else None
 
 
 def by_autograd(summed_loss: Callable[[Tensor, Tensor], Tensor]) -> BlockLoss:
-    def block_loss(logits: Tensor, targets: Tensor, wanted: bool) -> tuple[Tensor, Tensor | None]:
-        logits = logits.detach().requires_grad_(wanted)
-        with torch.set_grad_enabled(wanted):
+    def block_loss(logits: Tensor, targets: Tensor, needs_grad: bool) -> tuple[Tensor, Tensor | None]:
+        logits = logits.detach().requires_grad_(needs_grad)
+        with torch.set_grad_enabled(needs_grad):
             value = summed_loss(logits.float(), targets)
-        return value.detach(), torch.autograd.grad(value, logits)[0] if wanted else None
+        return value.detach(), torch.autograd.grad(value, logits)[0] if needs_grad else None
 
     return block_loss
 
 
 class _HeadLoss(torch.autograd.Function):
-    """The gradients are worked out going forward, while each block's logits are at hand."""
+    """The gradients are computed in the forward pass, while each block's logits exist."""
 
     @staticmethod
     def forward(
@@ -66,12 +66,12 @@ class _HeadLoss(torch.autograd.Function):
         bias: Tensor | None,
         targets: Tensor,
         loss: BlockLoss,
-        wanted: bool,
+        needs_grad: bool,
     ) -> Tensor:
         d_hidden, d_weight, d_bias = ctx.gradients = [
-            torch.empty_like(hidden) if wanted else None,
-            torch.zeros_like(weight) if wanted and weight is not None else None,
-            torch.zeros_like(bias) if wanted and bias is not None else None,
+            torch.empty_like(hidden) if needs_grad else None,
+            torch.zeros_like(weight) if needs_grad and weight is not None else None,
+            torch.zeros_like(bias) if needs_grad and bias is not None else None,
         ]
         ctx.rows = len(hidden)
         weight, bias = (None if part is None else part.to(hidden.dtype) for part in (weight, bias))
@@ -79,7 +79,7 @@ class _HeadLoss(torch.autograd.Function):
         for rows in _blocks(hidden, weight, GPU_BLOCK if hidden.is_cuda else CPU_BLOCK):
             block = hidden[rows]
             value, d_logits = loss(
-                block if weight is None else F.linear(block, weight, bias), targets[rows], wanted
+                block if weight is None else F.linear(block, weight, bias), targets[rows], needs_grad
             )
             values.append(value)
             if d_logits is None or d_hidden is None:

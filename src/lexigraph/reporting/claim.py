@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from lexigraph.core.errors import UserError
 from lexigraph.reporting import run_folder
 from lexigraph.reporting.run_folder import Record
-from lexigraph.reporting.swap import settle, swapping
+from lexigraph.reporting.swap import finish_swap, swapping
 
 
 class BusyError(UserError):
@@ -20,7 +20,7 @@ class BusyError(UserError):
 
 @contextmanager
 def claimed(folder: Path, seconds: float = 0) -> Iterator[None]:
-    """Waits that long for the folder, or for good if negative. A killed process loses its claim."""
+    """Locks the folder, waiting `seconds`, or for ever if negative. A kill releases the lock."""
     run_folder.check_writable(folder)
     folder.mkdir(parents=True, exist_ok=True)
     try:
@@ -31,7 +31,7 @@ def claimed(folder: Path, seconds: float = 0) -> Iterator[None]:
             "Wait, or set another hydra.run.dir or hydra.sweep.dir."
         ) from None
     with lock:
-        settle(folder)
+        finish_swap(folder)
         yield
 
 
@@ -44,7 +44,7 @@ class Output:
     configs: Mapping[str, str]  # the files of .hydra/
 
     def write_status(self, status: str) -> None:
-        """Of an unfinished run. An earlier run that finished keeps the folder."""
+        """For an unfinished run. An earlier run that finished keeps the folder."""
         if not run_folder.holds_results(self.folder):
             with self._staged(status):
                 pass
@@ -57,8 +57,8 @@ class Output:
         shutil.rmtree(self.folder / run_folder.CHECKPOINTS, ignore_errors=True)
 
     @contextmanager
-    def _staged(self, status: str, retired: Sequence[str] = ()) -> Iterator[Path]:
-        with swapping(self.folder, retired) as fresh:
+    def _staged(self, status: str, obsolete: Sequence[str] = ()) -> Iterator[Path]:
+        with swapping(self.folder, obsolete) as fresh:
             yield fresh
             self.record.write(fresh, status)
             for name, text in self.configs.items():

@@ -1,9 +1,9 @@
 """Replaces some files of a folder all at once, and leaves its other files alone.
 
-No system renames several files in one step. So each becomes a link that leads through one switch, the
-switch turns from the old files to the new, and the links become files again. Wherever a process is
-killed, the folder reads as all old or all new. Where links cannot be made, as on Windows, the old files
-move out before the new ones move in, and `settle` undoes or completes an interrupted move.
+No system renames several files in one step. So each becomes a symlink through one `switch` symlink,
+which is repointed from the old files to the new, and the links become files again. After a kill, the
+folder is all old or all new. Without links, as on Windows, the old files move out before the new ones
+move in, and `finish_swap` undoes or completes an interrupted move.
 """
 
 import os
@@ -19,42 +19,42 @@ _SWAP = ".swapping-run"  # the same folder, for as long as the files depend on i
 
 
 @contextmanager
-def swapping(folder: Path, retired: Sequence[str] = ()) -> Iterator[Path]:
+def swapping(folder: Path, obsolete: Sequence[str] = ()) -> Iterator[Path]:
     """An empty folder whose files take their places in `folder` once the block has succeeded.
 
-    The `retired` files go even if nothing replaces them. The caller must hold the folder's lock.
+    The `obsolete` files go even if nothing replaces them. The caller must hold the folder's lock.
     """
-    settle(folder)
+    finish_swap(folder)
     try:
         for side in ("old", "new"):
             (folder / _SCRATCH / side).mkdir(parents=True)
         yield folder / _SCRATCH / "new"
-        _turn(folder, retired)
+        _commit(folder, obsolete)
     finally:
-        settle(folder)
+        finish_swap(folder)
 
 
-def settle(folder: Path) -> None:
-    """Ends a swap with plain files: the new ones if it had turned, and else the old."""
+def finish_swap(folder: Path) -> None:
+    """Ends a swap with plain files: the new ones if it was committed, and else the old."""
     swap = folder / _SWAP
     if swap.is_dir():
-        turned = not (swap / "old").exists() or (swap / "switch").resolve() == (swap / "new").resolve()
-        kept = swap / ("new" if turned else "old")
+        committed = not (swap / "old").exists() or (swap / "switch").resolve() == (swap / "new").resolve()
+        kept = swap / ("new" if committed else "old")
         for name in sorted(_files(kept), key=lambda name: name == Path(METRICS)):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (kept / name).replace(folder / name)
-        for name in _files(swap / ("old" if turned else "new")):
+        for name in _files(swap / ("old" if committed else "new")):
             if (folder / name).is_symlink() and not (folder / name).exists():
                 (folder / name).unlink()
         swap.rename(folder / _SCRATCH)
     shutil.rmtree(folder / _SCRATCH, ignore_errors=True)
 
 
-def _turn(folder: Path, retired: Sequence[str]) -> None:
+def _commit(folder: Path, obsolete: Sequence[str]) -> None:
     linking = _make_switch(folder / _SCRATCH)
     swap = (folder / _SCRATCH).rename(folder / _SWAP)
     fresh = _files(swap / "new")
-    for name in dict.fromkeys([*map(Path, retired), *fresh]):
+    for name in dict.fromkeys([*map(Path, obsolete), *fresh]):
         path, old = folder / name, swap / "old" / name
         if path.exists():
             old.parent.mkdir(parents=True, exist_ok=True)
@@ -63,9 +63,9 @@ def _turn(folder: Path, retired: Sequence[str]) -> None:
             else:
                 path.replace(old)
         if linking and (old.exists() or name in fresh):
-            _point(path, swap / "switch" / name, swap)
+            _replace_with_link(path, swap / "switch" / name, swap)
     if linking:
-        _point(swap / "switch", swap / "new", swap)
+        _replace_with_link(swap / "switch", swap / "new", swap)
     else:
         (swap / "old").rename(swap / "retired")
 
@@ -83,7 +83,7 @@ def _make_switch(scratch: Path) -> bool:
     return True
 
 
-def _point(link: Path, target: Path, swap: Path) -> None:
+def _replace_with_link(link: Path, target: Path, swap: Path) -> None:
     link.parent.mkdir(parents=True, exist_ok=True)
     (swap / "link").symlink_to(os.path.relpath(target, link.parent))
     (swap / "link").replace(link)

@@ -21,8 +21,8 @@ from lexigraph.tables.quotes import (
 from lexigraph.tables.reader import RawBlock, Reader
 from lexigraph.tables.text_file import TextFile
 
-_SURELY_ROWS = 4  # prose does not fit the header by chance across this many line breaks
-_QUOTE_MEND = 'Quote the whole cell and double those inside: "a ""b""".'
+_MAX_ROWLIKE_BREAKS = 4  # prose does not fit the header by chance across this many line breaks
+_QUOTE_HINT = 'Quote the whole cell and double those inside: "a ""b""".'
 
 
 class DelimitedReader(Reader):
@@ -33,7 +33,7 @@ class DelimitedReader(Reader):
         self._file = file
         head = list(islice(file, SEARCHED_ROWS))
 
-        # The separator is the one that reveals the expected names. A tie goes to the suffix's own.
+        # The separator is the one that finds the expected names. The file's suffix breaks a tie.
         separators = ",\t;|" if format_of(file.path) == ".csv" else "\t,;|"
         parsed = {separator: self._parse_head(head, separator) for separator in separators}
         headers = {separator: find_header(rows, expected) for separator, (rows, _) in parsed.items()}
@@ -65,14 +65,14 @@ class DelimitedReader(Reader):
         return islice(self._file, self._title_lines, None)
 
     def _raw_blocks(self, places: list[int], size: int) -> Iterator[RawBlock]:
-        for first, rows in self._checked(size):
+        for first, rows in self._checked_batches(size):
             numbers: range | list[int] = range(first, first + len(rows))
             if not self._all_data(rows):
                 numbers = [row for row in numbers if self._is_data(rows[row - first], row)]
                 rows = [rows[row - first] for row in numbers]
             yield numbers, [[row[place] for row in rows] for place in places]
 
-    def _parsed(self, size: int) -> Iterator[tuple[int, list[list[str]], bool]]:
+    def _parsed_batches(self, size: int) -> Iterator[tuple[int, list[list[str]], bool]]:
         """Batches under the header: the first row's number, the rows, and whether any spans lines."""
         literal = self._separator == "\t" and not is_quoted_tsv(self._lines(), len(self.header))
         quoting: Any = csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL
@@ -101,7 +101,7 @@ class DelimitedReader(Reader):
     def _row_by_row(
         self, parse: Callable[..., Any], taken: list[str], later: Iterator[str], first: int
     ) -> list[list[str]]:
-        """For lines with a typed quote, or that end inside a cell: its `later` lines are added to `taken`."""
+        """The slow path, for literal quotes. A cell left open takes `later` lines, which join `taken`."""
 
         def lines() -> Iterator[str]:
             yield from taken
@@ -122,32 +122,32 @@ class DelimitedReader(Reader):
                 rows.append(cells)
         return rows
 
-    def _checked(self, size: int) -> Iterator[tuple[int, list[list[str]]]]:
-        """A cell with line breaks may be rows between two stray quotes, until another is plainly a cell."""
-        trusted = len(self.header) == 1 or self._separator == "\t" or self._header_line.startswith('"')
-        surely = _SURELY_ROWS * (len(self.header) - 1)
-        suspicion, has_real_breaks = None, False
-        for first, rows, has_breaks in self._parsed(size):
-            if has_breaks and not trusted:
+    def _checked_batches(self, size: int) -> Iterator[tuple[int, list[list[str]]]]:
+        """Refuses rows joined by stray quotes. A short run passes if the file has real multi-line cells."""
+        skip_check = len(self.header) == 1 or self._separator == "\t" or self._header_line.startswith('"')
+        limit = _MAX_ROWLIKE_BREAKS * (len(self.header) - 1)
+        deferred, has_real_breaks = None, False
+        for first, rows, has_breaks in self._parsed_batches(size):
+            if has_breaks and not skip_check:
                 counts = list(map(str.count, map("".join, rows), repeat(self._separator)))
-                suspects = counts if not has_real_breaks or max(counts) >= surely else []
-                for row, (cells, count) in enumerate(zip(rows, suspects, strict=False), first):
-                    if (has_real_breaks and count < surely) or _line_count(cells) == 1:
+                to_check = counts if not has_real_breaks or max(counts) >= limit else []
+                for row, (cells, count) in enumerate(zip(rows, to_check, strict=False), first):
+                    if (has_real_breaks and count < limit) or _line_count(cells) == 1:
                         continue
                     if not looks_like_rows(cells, self._separator, self._spaced):
                         has_real_breaks = True
-                    elif count >= surely:
+                    elif count >= limit:
                         raise self._joined_rows(row, cells)
                     else:
-                        suspicion = suspicion or self._joined_rows(row, cells)
+                        deferred = deferred or self._joined_rows(row, cells)
             yield first, rows
-        if suspicion and not has_real_breaks:
-            raise suspicion
+        if deferred and not has_real_breaks:
+            raise deferred
 
     def _joined_rows(self, row: int, cells: list[str]) -> UserError:
         lines = _line_count(cells)
-        mend = f"{_QUOTE_MEND} If they are one row, put quotes round the header's first name."
-        return self.error(row, f"a double quote joins {lines} lines that each look like a row. {mend}")
+        hint = f"{_QUOTE_HINT} If they are one row, put quotes round the header's first name."
+        return self.error(row, f"a double quote joins {lines} lines that each look like a row. {hint}")
 
     def _all_data(self, rows: list[list[str]]) -> bool:
         """A quick test that `_is_data` holds for every row."""
@@ -163,18 +163,18 @@ class DelimitedReader(Reader):
         if len(cells) == len(self.header):
             return True
         separator = "tab" if self._separator == "\t" else repr(self._separator)
-        mend = (
+        hint = (
             f"Put double quotes round a cell that contains a {separator}"
             if len(cells) > len(self.header)
             else "Add the missing cells, delete the row if it is a note, or quote a cell with a line break"
         )
-        raise self.error(row, f"{len(cells)} cell(s) where the header has {len(self.header)}. {mend}.")
+        raise self.error(row, f"{len(cells)} cell(s) where the header has {len(self.header)}. {hint}.")
 
     def _unparsable(self, row: int, error: csv.Error) -> UserError:
         if "field limit" in str(error):
             limit = f"{csv.field_size_limit():,}"
             return self.error(row, f"a cell is over {limit} characters. Shorten it, or close its quote.")
-        return self.error(row, f"a stray double quote. {_QUOTE_MEND}")
+        return self.error(row, f"a stray double quote. {_QUOTE_HINT}")
 
 
 def _line_count(cells: list[str]) -> int:
@@ -186,5 +186,5 @@ def _rank(header: Header, rows: list[list[str]]) -> tuple[int, float]:
     if header.matches or header.width < 2:
         return header.matches, 0 if header.matches else 0.5
     below = [row for row in rows[header.place :] if row]
-    alike = sum(len(row) == len(below[0]) for row in below)
-    return 0, alike / sum(map(bool, rows))
+    same_width = sum(len(row) == len(below[0]) for row in below)
+    return 0, same_width / sum(map(bool, rows))

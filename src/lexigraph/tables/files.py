@@ -1,4 +1,4 @@
-"""Finds a user's files, and opens them as bytes, packed or not."""
+"""Finds a user's files, and opens them as bytes, compressed or not."""
 
 import gzip
 import lzma
@@ -82,7 +82,7 @@ def _only_member(path: Path, file: IO[bytes]) -> IO[bytes]:
 
 @contextmanager
 def open_seekable(path: Path) -> Iterator[IO[bytes]]:
-    """For formats that are read from their end, which a packed stream cannot offer."""
+    """For formats that need to seek. A compressed file is unpacked to a temporary one."""
     with open_bytes(path) as file:
         if not isinstance(file, gzip.GzipFile | zipfile.ZipExtFile):
             yield file

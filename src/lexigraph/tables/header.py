@@ -26,7 +26,7 @@ def find_header(rows: Sequence[Sequence[str]], expected: Collection[str]) -> Hea
     widest_above = 0
     for place, cells in enumerate(filled):
         matches = len(names.intersection(cells))
-        # One match under a row as wide may be a mere value, such as the label "text".
+        # One match below a row as wide may be a data value, such as the label "text".
         if matches > best.matches and (matches > 1 or len(cells) > widest_above):
             best = Header(matches, len(cells), place)
         widest_above = max(widest_above, len(cells)) if cells else 0
@@ -35,10 +35,10 @@ def find_header(rows: Sequence[Sequence[str]], expected: Collection[str]) -> Hea
         return best
     place = next(place for place, cells in enumerate(filled) if len(cells) >= widths[len(widths) // 2])
     first = rows[place]
-    recurs = any(
+    repeats_below = any(
         name.strip() and name == cell
         for row in rows[place + 1 :]
         if row != first
         for name, cell in zip(first, row, strict=False)
     )
-    return Header(0, len(filled[place]), place, recurs or all(map(_NUMBER.fullmatch, filled[place])))
+    return Header(0, len(filled[place]), place, repeats_below or all(map(_NUMBER.fullmatch, filled[place])))

@@ -55,8 +55,8 @@ class JsonReader(Reader):
         except msgspec.DecodeError as error:
             byte = re.search(r"\(byte (\d+)\)", str(error))
             line = content.count(b"\n", 0, int(byte[1]) if byte else len(content.rstrip())) + 1
-            mend = "JSON allows no comment, trailing comma or NaN: write null for a missing value"
-            raise UserError(f"{self.name}, line {line}: {error}. {mend}.") from None
+            hint = "JSON allows no comment, trailing comma or NaN: write null for a missing value"
+            raise UserError(f"{self.name}, line {line}: {error}. {hint}.") from None
         except RecursionError:
             raise UserError(f"{self.name} is nested too deeply. Flatten it.") from None
 
@@ -103,8 +103,8 @@ class JsonReader(Reader):
                 if not line.isspace():
                     yield row, _decode_record(line)
             except msgspec.DecodeError as error:
-                mend = "Write one whole object a line, with null for a missing value"
-                raise self.error(row, f"not a JSON object ({error}). {mend}.") from None
+                hint = "Write one whole object a line, with null for a missing value"
+                raise self.error(row, f"not a JSON object ({error}). {hint}.") from None
             except RecursionError:
                 raise self.error(row, "the JSON is nested too deeply. Flatten it.") from None
 

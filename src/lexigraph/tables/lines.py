@@ -10,7 +10,7 @@ from pathlib import Path
 from lexigraph.core.console import log
 from lexigraph.core.errors import UserError
 from lexigraph.tables.fasttext import is_fasttext, text_and_labels
-from lexigraph.tables.text_file import ENCODING_MEND, MAX_LINE_CHARACTERS, TextFile, known_encoding, too_long
+from lexigraph.tables.text_file import ENCODING_HINT, MAX_LINE_CHARACTERS, TextFile, known_encoding, too_long
 
 
 def file_lines(path: Path, size: int, encoding: str | None = None) -> Iterator[list[str]]:
@@ -42,4 +42,4 @@ def standard_input_lines(size: int, encoding: str | None = None) -> Iterator[lis
         if isinstance(error, UnicodeDecodeError):
             number += error.object.count(b"\n", 0, error.start)
         problem = f"not valid {codec.removesuffix('-sig')}"
-        raise UserError(f"Standard input, line {number}: {problem}. {ENCODING_MEND}.") from None
+        raise UserError(f"Standard input, line {number}: {problem}. {ENCODING_HINT}.") from None

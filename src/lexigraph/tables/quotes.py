@@ -1,4 +1,4 @@
-"""Tells the double quotes that a program put round cells from those that a person typed."""
+"""Tells CSV quoting from double quotes that are part of the text."""
 
 import re
 from collections.abc import Iterator

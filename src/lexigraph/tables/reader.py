@@ -8,7 +8,7 @@ import numpy as np
 
 from lexigraph.core.errors import UserError
 
-# Small blocks are faster than large ones: their rows are gone before the garbage collector visits them.
+# Small blocks are faster than large ones: their rows are freed before the garbage collector scans them.
 BLOCK_ROWS = 512
 
 RawBlock = tuple[Sequence[int], list[Sequence[Any]]]  # row numbers, and the values of each column
@@ -61,7 +61,7 @@ class Reader:
     def has(self, column: str) -> bool:
         return folded(column) in map(folded, self.header)
 
-    def require(self, column: str, mend: str = "Add it") -> str:
+    def require(self, column: str, hint: str = "Add it") -> str:
         if not self.has(column):
             found = listed([name for name in self.header if name.strip()])
             if self.header_is_data:
@@ -69,7 +69,7 @@ class Reader:
                     f"{self.name} seems to have no header: row {self.header_row} holds {found}. "
                     f"Add a first row that names the columns, {column!r} among them."
                 )
-            raise UserError(f"{self.name} has no column {column!r}. Columns found: {found}. {mend}.")
+            raise UserError(f"{self.name} has no column {column!r}. Columns found: {found}. {hint}.")
         return column
 
     def error(self, row: int, problem: str) -> UserError:
@@ -80,18 +80,18 @@ class Reader:
     ) -> Iterator[CellBlock]:
         """At most `size` rows at a time, trimmed. `joined` has the separator of a column of label lists."""
         names = list(dict.fromkeys(columns))
-        for rows, values in self._raw_blocks([self._place(name) for name in names], size):
+        for rows, values in self._raw_blocks([self._column_index(name) for name in names], size):
             if rows:
                 cells = zip(names, values, strict=True)
                 yield CellBlock(
                     rows, {name: self._texts(name, raw, rows, joined or {}) for name, raw in cells}
                 )
 
-    def _place(self, column: str) -> int:
+    def _column_index(self, column: str) -> int:
         places = [place for place, name in enumerate(self.header) if folded(name) == folded(column)]
         if len(places) > 1:
             raise UserError(f"{self.name} has {len(places)} columns named {column!r}. Rename all but one.")
-        return places[0] if places else self._place(self.require(column))
+        return places[0] if places else self._column_index(self.require(column))
 
     def _texts(
         self, column: str, values: Sequence[Any], rows: Sequence[int], joined: Mapping[str, str | None]

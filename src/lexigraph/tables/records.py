@@ -43,13 +43,9 @@ class ParquetReader(Reader):
                 stored = set(names).intersection(file.schema_arrow.names)
                 for batch in file.iter_batches(size, columns=list(stored), use_threads=False):
                     rows = range(first, first + len(batch))
-                    yield (
-                        rows,
-                        [
-                            batch[name].to_pylist() if name in stored else [constants[name]] * len(rows)
-                            for name in names
-                        ],
-                    )
+                    cells = {name: [value] * len(rows) for name, value in constants.items()}
+                    cells |= {name: batch[name].to_pylist() for name in stored}
+                    yield rows, [cells[name] for name in names]
                     first = rows.stop
 
 

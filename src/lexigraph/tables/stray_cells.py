@@ -1,4 +1,4 @@
-"""Refuses an xlsx sheet with a cell far from its table, before calamine allots memory to all between."""
+"""Refuses an xlsx sheet with a cell far from its table, before calamine allocates the empty cells."""
 
 import re
 import zipfile
@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
-from xml.etree import ElementTree
+from xml.etree.ElementTree import ParseError, fromstring
 
 from lexigraph.core.errors import UserError
 
@@ -19,18 +19,10 @@ _FILLED_CELL = re.compile(rb'c r="([A-Z]{1,3})(\d{1,9})"[^>]*+(?<!/)><(?!/)')
 
 def refuse_stray_cells(path: Path, file: IO[bytes], sheets: Collection[str]) -> None:
     corners = {}
-    # Other formats are not laid out so, and calamine names any damage.
-    damage = (
-        zipfile.BadZipFile,
-        zlib.error,
-        ElementTree.ParseError,
-        EOFError,
-        LookupError,
-        RuntimeError,
-        ValueError,
-    )
+    # Other formats lack these files, and calamine reports any damage.
+    damage = (zipfile.BadZipFile, zlib.error, ParseError, EOFError, LookupError, RuntimeError, ValueError)
     with suppress(*damage), zipfile.ZipFile(file) as archive:
-        corners = {name: _far_corner(archive, part) for name, part in _parts(archive) if name in sheets}
+        corners = {name: _far_corner(archive, part) for name, part in _sheet_files(archive) if name in sheets}
     for name, corner in corners.items():
         if corner:
             raise UserError(
@@ -39,11 +31,11 @@ def refuse_stray_cells(path: Path, file: IO[bytes], sheets: Collection[str]) -> 
             )
 
 
-def _parts(archive: zipfile.ZipFile) -> Iterator[tuple[str, str]]:
+def _sheet_files(archive: zipfile.ZipFile) -> Iterator[tuple[str, str]]:
     """Each sheet's name, and its file in the archive."""
-    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    links = fromstring(archive.read("xl/_rels/workbook.xml.rels"))
     targets = {link.get("Id"): link.get("Target", "") for link in links}
-    for sheet in ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet"):
+    for sheet in fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet"):
         for target in (targets[value] for key, value in sheet.items() if key.endswith("}id")):
             yield sheet.get("name", ""), target[1:] if target.startswith("/") else f"xl/{target}"
 
@@ -54,7 +46,7 @@ def _far_corner(archive: zipfile.ZipFile, part: str) -> str | None:
     with archive.open(part) as xml:
         chunk = xml.read(1 << 16)
         # A large declared size proves nothing: it also counts cells that are only formatted.
-        if (declared := _DIMENSION.search(chunk)) and _number(declared[1]) * int(declared[2]) <= limit:
+        if (declared := _DIMENSION.search(chunk)) and _column_number(declared[1]) * int(declared[2]) <= limit:
             return None
         columns, last_row = {b"A"}, 0
         while chunk:
@@ -63,9 +55,9 @@ def _far_corner(archive: zipfile.ZipFile, part: str) -> str | None:
                 last_row = max(last_row, int(row))
             more = xml.read(1 << 20)
             chunk = more and chunk[-200:] + more
-    last_column = max(columns, key=_number)
-    return f"{last_column.decode()}{last_row}" if _number(last_column) * last_row > limit else None
+    last_column = max(columns, key=_column_number)
+    return f"{last_column.decode()}{last_row}" if _column_number(last_column) * last_row > limit else None
 
 
-def _number(column: bytes) -> int:
+def _column_number(column: bytes) -> int:
     return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(column)))

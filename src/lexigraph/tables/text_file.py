@@ -12,7 +12,7 @@ from lexigraph.tables.files import open_bytes
 
 MAX_LINE_CHARACTERS = 20_000_000
 
-ENCODING_MEND = "Save it as UTF-8, or name its encoding with dataset.encoding or --encoding"
+ENCODING_HINT = "Save it as UTF-8, or name its encoding with dataset.encoding or --encoding"
 
 _SAMPLE_BYTES = 4 << 20
 _CHUNK_CHARACTERS = 1 << 15
@@ -47,7 +47,7 @@ class TextFile:
         self.encoding = known_encoding(_guess_encoding(path) if encoding is None else encoding)
         self.notes: list[str] = []
         if "\0" in next(self.chunks(), "")[:4]:
-            raise UserError(f"{path} is not text in a known encoding. {ENCODING_MEND}.")
+            raise UserError(f"{path} is not text in a known encoding. {ENCODING_HINT}.")
         if encoding is None and self.encoding != "utf-8-sig":
             self.notes = [
                 f"{path}: read as {self.encoding}. If it is not, set dataset.encoding or --encoding."
@@ -76,7 +76,7 @@ class TextFile:
                     yield chunk + rest
             except UnicodeError:
                 if errors != "strict":  # UTF-16 without its byte-order mark
-                    raise UserError(f"{self.path} is not {encoding}. {ENCODING_MEND}.") from None
+                    raise UserError(f"{self.path} is not {encoding}. {ENCODING_HINT}.") from None
                 raise self._undecodable() from None
 
     def _long_line(self, file: io.TextIOWrapper) -> int:
@@ -91,7 +91,7 @@ class TextFile:
         number, line = next((number, line) for number, (line, other) in pairs if line != other)
         near = line[max(line.find("\ufffd") - 30, 0) :][:60].strip()
         encoding = self.encoding.removesuffix("-sig")
-        return UserError(f"{self.path}, line {number}: not valid {encoding} near {near!r}. {ENCODING_MEND}.")
+        return UserError(f"{self.path}, line {number}: not valid {encoding} near {near!r}. {ENCODING_HINT}.")
 
     def _refuse_utf_8_lines(self) -> None:
         """Files joined from two sources have no one encoding, and either would garble some rows."""
@@ -100,11 +100,11 @@ class TextFile:
         western = False
         for number, line in enumerate(self._lines("utf-8", "surrogateescape"), 1):
             if not line.isascii():
-                valid = _fits(line, "utf-8")
+                valid = _encodable(line, "utf-8")
                 first.setdefault(valid, number)
                 utf_8_lines, other_lines = utf_8_lines + valid, other_lines + (not valid)
-                western = western or (valid and _fits(line, "cp1252"))
-        # A rare line is valid UTF-8 by chance, but then spells no Western letters.
+                western = western or (valid and _encodable(line, "cp1252"))
+        # A rare line is valid UTF-8 by chance, but then has no Western letters.
         if other_lines and (western or utf_8_lines > other_lines / 100):
             raise UserError(
                 f"{self.path} mixes encodings: line {first[True]} is UTF-8 and line {first[False]} is not. "
@@ -121,7 +121,7 @@ def _guess_encoding(path: Path) -> str:
         return "utf-8"
     import chardet
 
-    # A few ASCII lines hint at the language. Thousands would outvote those that tell encodings apart.
+    # A few ASCII lines hint at the language. Thousands would outweigh the non-ASCII ones.
     lines = sample.splitlines(keepends=True)
     sample = b"".join([*lines[:4], *filterfalse(bytes.isascii, lines[4:])])
     return (
@@ -134,7 +134,7 @@ def _split_lines(text: str) -> Iterator[str]:
     return io.StringIO(text, newline="")
 
 
-def _fits(text: str, encoding: str) -> bool:
+def _encodable(text: str, encoding: str) -> bool:
     try:
         text.encode(encoding)
     except UnicodeEncodeError:

@@ -19,10 +19,10 @@ class Weights:
     def __init__(self, table: Reader) -> None:
         self._table = table
         self._values = array("f")
-        # Among whole numbers, 1.500 may be fifteen hundred, until some other cell shows what a point means.
+        # Among whole numbers, 1.500 may be fifteen hundred, unless another cell is clearly a decimal.
         self._point_is_decimal = not isinstance(table, DelimitedReader)
         self._has_whole_numbers = False
-        self._doubt: UserError | None = None
+        self._ambiguity: UserError | None = None
 
     def extend(self, block: CellBlock, column: str) -> None:
         cells = block.cells[column]
@@ -39,14 +39,14 @@ class Weights:
                 self._has_whole_numbers = True
             elif self._point_is_decimal or not _MAYBE_THOUSANDS.fullmatch(cell):
                 self._point_is_decimal = True
-            elif not self._doubt:
-                self._doubt = error(cell, f"is ambiguous. Write {cell.replace('.', '')} or {cell}0")
+            elif not self._ambiguity:
+                self._ambiguity = error(cell, f"is ambiguous. Write {cell.replace('.', '')} or {cell}0")
         self._values.fromlist(list(map(values.__getitem__, cells)))
 
     def finish(self) -> np.ndarray | None:
         """All the weights, or None if none differs from 1."""
-        if self._doubt and self._has_whole_numbers and not self._point_is_decimal:
-            raise self._doubt
+        if self._ambiguity and self._has_whole_numbers and not self._point_is_decimal:
+            raise self._ambiguity
         values = np.asarray(self._values)
         return values if (values != 1).any() else None
 

@@ -10,7 +10,7 @@ from lexigraph.tables.header import SEARCHED_ROWS, find_header
 from lexigraph.tables.reader import RawBlock, Reader, cell_text, listed
 from lexigraph.tables.stray_cells import refuse_stray_cells
 
-Rows = dict[int, list[Any]]  # the rows that are not empty, by their place from 0
+Rows = dict[int, list[Any]]  # the rows that are not empty, by index from 0
 
 
 class WorkbookReader(Reader):

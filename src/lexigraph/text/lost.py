@@ -1,4 +1,4 @@
-"""Counts the texts that tokenising leaves with nothing to go by."""
+"""Counts the texts that tokenising leaves empty or nearly so."""
 
 import unicodedata
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from itertools import filterfalse
 
 import numpy as np
 
+from lexigraph.core.console import counted
 from lexigraph.text.tokens import Tokens
 
 ASCII_ONLY = "text=papers and text=textsgc keep only ASCII. Train with text=unicode."
@@ -23,9 +24,9 @@ def lost_rows(texts: Sequence[str], tokens: Tokens) -> dict[str, int]:
 def lost_notes(emptied_rows: int, erased_script_rows: int) -> list[str]:
     notes = []
     if emptied_rows:
-        notes.append(f"Tokenising left no word in {_texts(emptied_rows)}.")
+        notes.append(f"Tokenising left no word in {counted(emptied_rows, 'text')}.")
     if erased_script_rows:
-        notes.append(f"Tokenising erased the script of {_texts(erased_script_rows)}: {ASCII_ONLY}")
+        notes.append(f"Tokenising erased the script of {counted(erased_script_rows, 'text')}: {ASCII_ONLY}")
     return notes
 
 
@@ -36,7 +37,3 @@ def in_other_scripts(texts: Sequence[str]) -> int:
         letters = "".join(filter(str.isalpha, unicodedata.normalize("NFKC", text).upper()))
         count += 2 * len(letters.encode("ascii", "ignore")) < len(letters)
     return count
-
-
-def _texts(count: int) -> str:
-    return "1 text" if count == 1 else f"{count:,} texts"

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from lexigraph.core.errors import UserError
-from lexigraph.corpus import numbered, positions
+from lexigraph.corpus import filtered_indptr, numbered, positions
 from lexigraph.parts import Part
 
 
@@ -72,8 +72,7 @@ class Tokens(Part, kind="text/tokens"):
         return Vocabulary(words=[self.words[word] for word in order[:limit].tolist()])
 
     def within(self, vocabulary: Vocabulary) -> Self:
-        """The same rows, numbered by `vocabulary` and less the words that it lacks."""
+        """The same rows, numbered by `vocabulary` and without the words that it lacks."""
         ids = vocabulary.find(self.words)[self.ids]
         known = ids >= 0
-        starts = np.concatenate([[0], np.cumsum(known)])[self.starts].astype(np.int32)
-        return type(self)(words=vocabulary.words, ids=ids[known], starts=starts)
+        return type(self)(words=vocabulary.words, ids=ids[known], starts=filtered_indptr(self.starts, known))

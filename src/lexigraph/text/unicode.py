@@ -12,7 +12,7 @@ _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myan
 _UNSPACED_RUN = regex.compile(rf"((?:[{_UNSPACED}&&[\p{{L}}\p{{N}}]]\p{{M}}*)+)", regex.VERSION1)
 _CHARACTER = regex.compile(r".\p{M}*")
 _INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}+")  # soft hyphens, zero-width characters
-# What capitals do not show: the Turkish dotless i, and Greek accents.
+# Lost in upper case: the Turkish dotless i, and Greek accents.
 _LOST_IN_CAPITALS = dict(zip("\u0131άέήίόύώ", "iαεηιουω", strict=True))
 _HAS_LOST = re.compile(f"[{''.join(_LOST_IN_CAPITALS)}]")
 
@@ -22,7 +22,7 @@ _EMOTICON = r"[:;=]['-]?[()](?![\p{L}\p{N}])"
 _WORD = regex.compile(f"{_RUN}|{_SIGN}")
 _WORD_OR_SYMBOL = regex.compile(rf"{_LETTER_AND_SIGN}|{_RUN}(?:\+\+)?|{_SIGN}|{_EMOTICON}")
 
-# The same two for ASCII, twice as fast. The second is that fast only if it opens with a set of characters.
+# The same two for ASCII, twice as fast. The second must start with a character class to be so.
 _ASCII_WORD = re.compile(r"[a-z0-9]+|[$!?]")
 _ASCII_WORD_OR_SYMBOL = re.compile(
     r"""[a-z0-9$!?:;=] (?:
@@ -32,7 +32,7 @@ _ASCII_WORD_OR_SYMBOL = re.compile(
     )""",
     re.VERBOSE,
 )
-# Most texts have no sign that counts, and `str.split` is faster still. This leaves a $ for each such sign.
+# Most texts have no symbol to keep, and `str.split` is faster still. This marks each such symbol with $.
 _PLAIN = bytes(
     ord("$" if sign in "$!?+#:;=" else sign.lower() if sign.isalnum() else " ")
     for sign in map(chr, range(128))
@@ -59,7 +59,7 @@ def _case_folded(text: str) -> str:
 
 
 def pieces(text: str) -> list[str]:
-    """The distinct words of a raw text, to explain it by. Unspaced scripts go two characters at a time."""
+    """The distinct words of a raw text, for explanations. Unspaced scripts go two characters at a time."""
     spellings: dict[str, str] = {}
     for piece in _PIECE.findall(text):
         spellings.setdefault(folded(piece), _INVISIBLE.sub("", piece).replace("İ", "i").lower())

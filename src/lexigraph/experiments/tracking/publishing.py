@@ -19,12 +19,12 @@ from lexigraph.experiments.config import credentials
 from lexigraph.experiments.config.settings import flattened
 from lexigraph.experiments.tracking.logged_model import log_model
 from lexigraph.experiments.tracking.relocation import ARTIFACTS, KIND
-from lexigraph.experiments.tracking.unsent import Note, now
+from lexigraph.experiments.tracking.unsent import PendingRun, now
 from lexigraph.reporting import run_folder
 from lexigraph.reporting.run_folder import Record
 
-SECONDS_TO_ANSWER = 10
-SLOWEST_UPLOAD = 2e6  # bytes a second
+TIMEOUT_SECONDS = 10
+MIN_UPLOAD_SPEED = 2e6  # bytes a second
 
 Point = tuple[str, float, int, int]  # a metric's name, value, time and step
 
@@ -41,11 +41,11 @@ def _params(record: Record) -> dict[str, str]:
 
 
 @contextmanager
-def _impatient(upload_bytes: int = 0) -> Iterator[None]:
+def _short_timeouts(upload_bytes: int = 0) -> Iterator[None]:
     """MLflow's own limits let a hung server hold a run up for many minutes. A user's limits are kept."""
     limits = {
         "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0",
-        "MLFLOW_HTTP_REQUEST_TIMEOUT": str(SECONDS_TO_ANSWER + int(upload_bytes / SLOWEST_UPLOAD)),
+        "MLFLOW_HTTP_REQUEST_TIMEOUT": str(TIMEOUT_SECONDS + int(upload_bytes / MIN_UPLOAD_SPEED)),
     }
     ours = {name: value for name, value in limits.items() if name not in os.environ}
     os.environ.update(ours)
@@ -60,8 +60,8 @@ class Publisher:
     """Its methods raise whatever MLflow, its database driver or its artifact store does."""
 
     def __init__(self, uri: str) -> None:
-        for chatty in ("mlflow", "alembic", "urllib3"):
-            logging.getLogger(chatty).setLevel(logging.CRITICAL)  # their errors quote the URI
+        for library in ("mlflow", "alembic", "urllib3"):
+            logging.getLogger(library).setLevel(logging.CRITICAL)  # their errors quote the URI
         self.uri = uri
         mlflow.set_tracking_uri(uri)
 
@@ -69,9 +69,9 @@ class Publisher:
     def client(self) -> mlflow.MlflowClient:
         return mlflow.MlflowClient(self.uri)
 
-    @_impatient()
-    def open(self, note: Note, resume: str = "") -> str:
-        """The id of the note's run, which is created unless the store has it, or has the run `resume`."""
+    @_short_timeouts()
+    def open(self, note: PendingRun, resume: str = "") -> str:
+        """The MLflow run's id. It is created unless the store has it, or has the run `resume`."""
         experiment = self._experiment(note.experiment)
         if resume and (run := self._find(resume)) and run.info.lifecycle_stage == "active":
             self.client.set_tag(resume, "attempt", note.attempt)
@@ -84,7 +84,7 @@ class Publisher:
         tags |= {"mlflow.parentRunId": note.parent} if note.parent else {}
         return self.client.create_run(experiment, note.started, tags, note.name).info.run_id
 
-    @_impatient()
+    @_short_timeouts()
     def describe(self, run_id: str, record: Record) -> None:
         tags: dict[str, Any] = record.choices | {"dataset": record.dataset, "device": record.device}
         tags |= {"seed": record.config["seed"]}
@@ -99,13 +99,13 @@ class Publisher:
     def add_epochs(self, run_id: str, epochs: Iterable[tuple[int, Mapping[str, float]]]) -> None:
         self._add(run_id, [point for time, epoch in epochs for point in _curve_points(epoch, time)])
 
-    @_impatient()
+    @_short_timeouts()
     def _add(self, run_id: str, points: Iterable[Point]) -> None:
         self.client.log_batch(run_id, [Metric(*point) for point in points])
 
-    def publish(self, run_id: str, note: Note) -> None:
+    def publish(self, run_id: str, note: PendingRun) -> None:
         """The status goes last, so a finished run has all its parts, or a tag that says why not."""
-        with _impatient():
+        with _short_timeouts():
             run = self.client.get_run(run_id)
         if run.info.lifecycle_stage != "active":  # the user has deleted it
             return
@@ -142,20 +142,20 @@ class Publisher:
             points += _curve_points(epoch, time)
         for step, level in enumerate(run_folder.read_rows(folder / run_folder.NOISE)):
             points += [(f"noise/{name}", value, time, step) for name, value in level.items()]
-        with _impatient():
+        with _short_timeouts():
             histories = [self.client.get_metric_history(run_id, name) for name in run.data.metrics]
         sent = {(metric.key, metric.step) for history in histories for metric in history}
         self._add(run_id, [point for point in points if (point[0], point[3]) not in sent])
         self._upload(run_id, folder, [run_folder.RECORD, *run_folder.RESULTS])
-        with _impatient(sum(path.stat().st_size for path in (folder / run_folder.MODEL).iterdir())):
+        with _short_timeouts(sum(path.stat().st_size for path in (folder / run_folder.MODEL).iterdir())):
             log_model(self.client, run, folder / run_folder.MODEL, record.text_columns, _params(record))
 
     def _upload(self, run_id: str, folder: Path, names: list[str]) -> None:
         for path in filter(Path.exists, (folder / name for name in names)):
-            with _impatient(path.stat().st_size):
+            with _short_timeouts(path.stat().st_size):
                 self.client.log_artifact(run_id, str(path))
 
-    @_impatient()
+    @_short_timeouts()
     def _end(self, run: Run, status: str, time: int | None, tags: Mapping[str, str]) -> None:
         for name, text in tags.items():
             if text:

@@ -1,4 +1,4 @@
-"""MLflow records absolute paths. These are mended when a store has moved together with its `mlruns/`."""
+"""MLflow records absolute paths. These are updated when a store has moved together with its `mlruns/`."""
 
 import os
 import re
@@ -19,8 +19,8 @@ _COLUMNS = (
     ("model_versions", "source"),
     ("model_versions", "storage_location"),
 )
-_PLACE = re.compile(rf"((?:file:|/).*/{ARTIFACTS})(?:/(.*))?")  # a root, and a path under it
-_OURS = "SELECT artifact_location FROM experiments JOIN experiment_tags USING (experiment_id) WHERE key = ?"
+_ARTIFACT_PATH = re.compile(rf"((?:file:|/).*/{ARTIFACTS})(?:/(.*))?")  # a root, and a path under it
+_TAGGED = "SELECT artifact_location FROM experiments JOIN experiment_tags USING (experiment_id) WHERE key = ?"
 
 
 def follow_move(database: sqlite3.Connection, folder: Path) -> None:
@@ -34,16 +34,16 @@ def follow_move(database: sqlite3.Connection, folder: Path) -> None:
     for table, column in columns:
         elsewhere = f"SELECT {column} FROM {table} WHERE instr({column} || '/', ?) != 1"
         for (place,) in database.execute(elsewhere, [f"{here.as_uri()}/"]):
-            if found := _PLACE.fullmatch(place):
+            if found := _ARTIFACT_PATH.fullmatch(place):
                 contents[found[1]] += [found[2]] if found[2] and table != "experiments" else []
-    ours = {place for (place,) in database.execute(_OURS, [KIND])}
+    ours = {place for (place,) in database.execute(_TAGGED, [KIND])}
 
     def has_moved(root: str) -> bool:
         there = Path(url2pathname(urlsplit(root).path) if root.startswith("file:") else root)
         if there == here:
             return False
         # The names are random ids, so finding one here is proof.
-        return _holds(here, contents[root]) or (root in ours and not _holds(there, contents[root]))
+        return _has_any(here, contents[root]) or (root in ours and not _has_any(there, contents[root]))
 
     with database:  # one transaction
         for root in filter(has_moved, contents):
@@ -55,5 +55,5 @@ def follow_move(database: sqlite3.Connection, folder: Path) -> None:
                 )
 
 
-def _holds(root: Path, names: list[str]) -> bool:
+def _has_any(root: Path, names: list[str]) -> bool:
     return any(os.access(root / name, os.F_OK) for name in names)

@@ -51,7 +51,7 @@ def check_store_writable(database: Path) -> None:
 
 
 def prepare(database: Path) -> None:
-    """Checks that the database opens, and mends its paths if it has moved."""
+    """Checks that the database opens, and updates its paths if it has moved."""
     try:
         with closing(sqlite3.connect(database, timeout=30)) as connection:
             follow_move(connection, database.parent)
@@ -62,7 +62,7 @@ def prepare(database: Path) -> None:
 
 
 def cause(error: BaseException, uri: str) -> str:
-    """One line on why the store failed, with the mend where it is known."""
+    """One line on why the store failed, with the fix where it is known."""
     if isinstance(error, UserError):
         return str(error)
     text = credentials.hidden(str(error)).strip() or type(error).__name__
@@ -77,7 +77,7 @@ def cause(error: BaseException, uri: str) -> str:
 
 
 def is_outage(error: BaseException) -> bool:
-    """Whether trying again may help. MLflow keeps only the text of the errors beneath its own."""
+    """Whether trying again may help. MLflow keeps only the text of the underlying errors."""
     signs = (
         r"timed out|timeout exception|Failed to establish|Failed to resolve|Connection (aborted|broken|re)"
         r"|database is locked|\b(429|50[234]) (error|Server Error|Client Error|!= 200)"

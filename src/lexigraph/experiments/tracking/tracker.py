@@ -10,41 +10,41 @@ from lexigraph.core.errors import UserError, explained
 from lexigraph.core.startup import importing_later
 from lexigraph.experiments.config import credentials
 from lexigraph.experiments.tracking import store, unsent
-from lexigraph.experiments.tracking.unsent import Note
+from lexigraph.experiments.tracking.unsent import PendingRun
 from lexigraph.reporting.claim import BusyError, claimed
 from lexigraph.reporting.run_folder import Record
 
 SECONDS_BETWEEN_SENDS = 10
-SECONDS_OF_OUTAGE = 10  # that a run's start and end sit out. A sweep's jobs leave the waiting to the sweep.
+RETRY_SECONDS = 10  # at a run's start and end. A sweep's jobs do not retry: the sweep does.
 
 
 class Tracker:
-    """Shows a run's progress while the store answers. What counts is sent from the folder, at the end."""
+    """Logs progress while the store answers. The results are sent from the folder, at the end."""
 
-    def __init__(self, uri: str, note: Note) -> None:
+    def __init__(self, uri: str, note: PendingRun) -> None:
         with importing_later():
             from lexigraph.experiments.tracking.publishing import Publisher
 
         self.publisher, self.note = Publisher(uri), note
         self.run_id = ""  # until the store has answered
         self._live = True
-        self._waiting: list[tuple[int, Mapping[str, float]]] = []  # epochs, with their times
+        self._buffered: list[tuple[int, Mapping[str, float]]] = []  # epochs, with their times
         self._sent = time.monotonic()
 
     def describe(self, record: Record) -> None:
-        self._show(lambda: self.publisher.describe(self.run_id, record))
+        self._send_live(lambda: self.publisher.describe(self.run_id, record))
 
     def add_epoch(self, epoch: Mapping[str, float]) -> None:
-        self._waiting.append((unsent.now(), epoch))
+        self._buffered.append((unsent.now(), epoch))
         if time.monotonic() - self._sent > SECONDS_BETWEEN_SENDS:
             self._send_epochs()
 
     def start(self, resume: str) -> None:
         if self.note.parent:
-            self._show(self._open)
+            self._send_live(self._open)
             return
         try:
-            self._patiently(lambda: self._open(resume))
+            self._with_retries(lambda: self._open(resume))
         except Exception as error:
             self.note.remove()
             raise UserError(f"Cannot start a run in MLflow. {self._cause(error)}") from None
@@ -61,7 +61,7 @@ class Tracker:
 
         self._send_epochs()
         try:
-            send() if status == "KILLED" else self._patiently(send)
+            send() if status == "KILLED" else self._with_retries(send)
         except Exception as failure:
             self._warn_unsent(note, failure)
             return
@@ -70,15 +70,15 @@ class Tracker:
             self.send_earlier()
 
     def send_earlier(self) -> None:
-        """The runs that were killed, or ended while the store was away. Those still running are passed by."""
-        for seen in unsent.notes(self.note.store):
+        """Sends the runs that were killed, or ended during an outage. Skips those still running."""
+        for seen in unsent.pending_runs(self.note.store):
             folder = Path(seen.folder)
             own = folder.resolve() == Path(self.note.folder).resolve()
             try:
                 with suppress(BusyError), nullcontext() if own or not folder.is_dir() else claimed(folder):
                     # Read again, since its run may have ended meanwhile.
                     if seen.attempt != self.note.attempt and (note := unsent.read(seen.path)):
-                        if not (own and note.is_sweep and self.note.is_sweep):  # or this one goes on with it
+                        if not (own and note.is_sweep and self.note.is_sweep):  # else this sweep resumes it
                             self.publisher.publish(self.publisher.open(note), note)
                         note.remove()
             except Exception as error:
@@ -90,12 +90,12 @@ class Tracker:
         self.run_id = self.publisher.open(self.note, resume)
 
     def _send_epochs(self) -> None:
-        waiting, self._waiting = self._waiting, []
-        if waiting:
-            self._show(lambda: self.publisher.add_epochs(self.run_id, waiting))
+        buffered, self._buffered = self._buffered, []
+        if buffered:
+            self._send_live(lambda: self.publisher.add_epochs(self.run_id, buffered))
         self._sent = time.monotonic()
 
-    def _show(self, call: Callable[[], None]) -> None:
+    def _send_live(self, call: Callable[[], None]) -> None:
         try:
             if self._live:
                 call()
@@ -103,8 +103,8 @@ class Tracker:
             self._live = False
             log.warning("MLflow no longer answers, so the run goes on without it. %s", self._cause(error))
 
-    def _patiently(self, call: Callable[[], None]) -> None:
-        deadline = time.monotonic() + (0 if self.note.parent else SECONDS_OF_OUTAGE)
+    def _with_retries(self, call: Callable[[], None]) -> None:
+        deadline = time.monotonic() + (0 if self.note.parent else RETRY_SECONDS)
         while True:
             try:
                 return call()
@@ -113,7 +113,7 @@ class Tracker:
                     raise
             time.sleep(1)
 
-    def _warn_unsent(self, note: Note, error: Exception) -> None:
+    def _warn_unsent(self, note: PendingRun, error: Exception) -> None:
         later = f"The next run from here sends the rest, unless you delete {note.path}."
         if not note.path.exists():
             later = "It will not be sent later: the working directory could not take a note of it."
@@ -138,7 +138,7 @@ def tracked(
     """
     uri = store.store_uri(setting)
     place = store.within_project(folder.absolute())
-    note = Note(store.store_name(uri), experiment, name, place, parent, is_sweep=resume is not None)
+    note = PendingRun(store.store_name(uri), experiment, name, place, parent, is_sweep=resume is not None)
     tracker = Tracker(uri, note)
     note.write()
     tracker.start(resume or "")

@@ -1,4 +1,4 @@
-"""Notes, in the working directory, of the runs whose end MLflow has not heard of yet."""
+"""Marker files, in the working directory, for runs that MLflow does not have in full yet."""
 
 import time
 import uuid
@@ -20,7 +20,7 @@ def now() -> int:
 
 
 @dataclass
-class Note:
+class PendingRun:
     """Written as a run starts, and removed once MLflow has all of it."""
 
     store: str
@@ -32,7 +32,7 @@ class Note:
     attempt: str = field(default_factory=lambda: uuid.uuid4().hex)
     started: int = field(default_factory=now)
     ended: int | None = None
-    status: str = "KILLED"  # unless the run lives to say otherwise
+    status: str = "KILLED"  # until the run ends and overwrites it
     error: str = ""
 
     @property
@@ -40,7 +40,7 @@ class Note:
         return Path(_NAME.format(self.attempt))
 
     def write(self) -> None:
-        with suppress(OSError):  # a run needs no note unless MLflow fails too, and then its warning says so
+        with suppress(OSError):  # the file matters only if MLflow fails too, and that warning says so
             write_json(self.path, asdict(self))
 
     def remove(self) -> None:
@@ -48,13 +48,13 @@ class Note:
             self.path.unlink()
 
 
-def notes(store: str) -> Iterator[Note]:
+def pending_runs(store: str) -> Iterator[PendingRun]:
     for path in sorted(Path().glob(_NAME.format("*"))):
         if (note := read(path)) and note.store == store:
             yield note
 
 
-def read(path: Path) -> Note | None:
+def read(path: Path) -> PendingRun | None:
     with suppress(OSError, msgspec.DecodeError):
-        return msgspec.json.decode(path.read_bytes(), type=Note)
+        return msgspec.json.decode(path.read_bytes(), type=PendingRun)
     return None

@@ -20,7 +20,7 @@ from lexigraph.reporting.report.document import Picture, printable
 INK, FAINT = "#1f2933", "#6b7682"
 # From Okabe and Ito's palette and Tol's, both made for readers with colour blindness.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#882255", "#999933")
-MOST_LINES = len(COLOURS)
+MAX_LINES = len(COLOURS)
 _MARKERS, _DASHES = "os^DvPX", ("-", "--", ":", "-.")
 _WIDTH = 9.6  # inches
 
@@ -64,7 +64,7 @@ def styles_for(models: Iterable[str]) -> dict[str, Style]:
     return dict(zip(dict.fromkeys(models), map(Style, cycle(COLOURS), cycle(_MARKERS)), strict=False))
 
 
-def line_looks(styles: Iterable[Style]) -> Iterator[dict[str, Any]]:
+def line_styles(styles: Iterable[Style]) -> Iterator[dict[str, Any]]:
     """Arguments of `plot`. Lines of one model share its colour and differ in their dashes."""
     uses: Counter[Style] = Counter()
     for style in styles:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from lexigraph.core.console import counted
 from lexigraph.reporting import run_folder
 from lexigraph.reporting.report import scores
 from lexigraph.reporting.report.costs import cost_tables
@@ -15,7 +16,6 @@ from lexigraph.reporting.report.document import (
     Report,
     ReportTable,
     Section,
-    counted,
     words,
 )
 from lexigraph.reporting.report.finding import Found, Problem
@@ -24,7 +24,7 @@ from lexigraph.reporting.report.robustness import noise_blocks
 from lexigraph.reporting.report.search import best_trials, search_blocks
 from lexigraph.reporting.report.study import Study
 
-LONGEST_CAUSE = 600  # characters
+MAX_CAUSE = 600  # characters
 
 
 def main_tables(found: Found) -> list[ReportTable]:
@@ -49,9 +49,9 @@ def whole_report(found: Found) -> Report:
         Section("Datasets", [datasets_table(study)] if study.runs else []),
         Section("Cost", cost_tables(study)),
         Section("Training", learning_curves(study)),
-        *(_close_look(found, study, dataset) for dataset in study.datasets),
+        *(_best_run_section(found, study, dataset) for dataset in study.datasets),
     ]
-    problems = found.problems + _flaws(found, study)  # last, as damage shows only when a file is read
+    problems = found.problems + _run_problems(found, study)  # last, as damage shows only when a file is read
     sections.insert(2, Section("Problems", _problem_tables(found, problems)))
 
     counts = {"run": len(study.runs), "model": len(study.styles), "dataset": len(study.datasets)}
@@ -61,8 +61,8 @@ def whole_report(found: Found) -> Report:
     return Report(found.root.name, ", ".join(summary), answers, sections)
 
 
-def _close_look(found: Found, study: Study, dataset: str) -> Section:
-    """At the run that did best on validation: picking by test scores would flatter all that follows."""
+def _best_run_section(found: Found, study: Study, dataset: str) -> Section:
+    """Details of the best run on validation: choosing by test score would bias them."""
     columns = [column for column in study.columns if column.dataset == dataset]
     groups = {run: group for column in columns for group in column.contenders for run in group.runs}
     run = max(groups, key=lambda run: run.validation)
@@ -84,7 +84,7 @@ def _close_look(found: Found, study: Study, dataset: str) -> Section:
     return Section(f"A close look at {dataset}", blocks)
 
 
-def _flaws(found: Found, study: Study) -> list[Problem]:
+def _run_problems(found: Found, study: Study) -> list[Problem]:
     repeats = [
         Problem(
             run.folder,
@@ -106,9 +106,7 @@ def _problem_tables(found: Found, problems: list[Problem]) -> list[ReportTable]:
             Cell(problem.name, found.place(problem.folder))
             if problem.name
             else Cell(found.place(problem.folder)),
-            *words(
-                problem.status, problem.cause[:LONGEST_CAUSE] + "…" * (len(problem.cause) > LONGEST_CAUSE)
-            ),
+            *words(problem.status, problem.cause[:MAX_CAUSE] + "…" * (len(problem.cause) > MAX_CAUSE)),
         ]
         for problem in problems
     ]

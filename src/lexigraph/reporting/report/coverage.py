@@ -11,7 +11,7 @@ from lexigraph.reporting.report.mistakes import label_sets
 from lexigraph.reporting.report.run import SPLIT_NAMES, Run
 
 TARGETS = (0.95, 0.9, 0.8, 0.99)  # the first that can be met makes the headline
-FEWEST_DRAWN = 20  # rows: the accuracy of fewer is mostly luck
+MIN_ROWS_DRAWN = 20  # rows: the accuracy of fewer is mostly luck
 BINS = 15
 POINTS_DRAWN = 300
 
@@ -60,7 +60,7 @@ def coverage_blocks(run: Run, dataset: str, style: Style) -> list[Element]:
     headline = f"No confidence threshold gives {min(TARGETS):.0%} accuracy on enough rows."
     with charts.drawing(f"Accuracy against coverage: {dataset}", panels=2) as (picture, (left, right)):
         curve = coverage_curve(rows)
-        curve = curve[curve["accepted"] >= min(FEWEST_DRAWN, len(rows))]
+        curve = curve[curve["accepted"] >= min(MIN_ROWS_DRAWN, len(rows))]
         curve = curve.iloc[np.unique(np.linspace(0, len(curve) - 1, POINTS_DRAWN).astype(int))]
         left.plot(100 * curve["coverage"], 100 * curve["accuracy"], color=style.colour)
         left.set(

@@ -15,7 +15,7 @@ def learning_curves(study: Study) -> list[Picture]:
     pictures = [picture for column in study.columns if (picture := _curves(study, column))]
     for last in pictures[-1:]:
         last.note = (
-            f"The first seed of the best rows, {charts.MOST_LINES} at most. A marker shows the lowest point. "
+            f"The first seed of the best rows, {charts.MAX_LINES} at most. A marker shows the lowest point. "
             "Losses of different kinds are not on one scale."
         )
     return pictures
@@ -24,14 +24,14 @@ def learning_curves(study: Study) -> list[Picture]:
 def _curves(study: Study, column: Column) -> Picture | None:
     histories = {
         group: history.reindex(columns=_COLUMNS).set_index("epoch")
-        for group in column.contenders[: charts.MOST_LINES]
+        for group in column.contenders[: charts.MAX_LINES]
         if (history := group.first.read(run_folder.HISTORY, usecols=_COLUMNS.__contains__)) is not None
     }
     histories = {group: history for group, history in histories.items() if history.count().any()}
     losses = [key for key in _LOSSES if any(history[key].count() for history in histories.values())]
     if not losses:
         return None
-    looks = list(charts.line_looks(study.styles[group.first.model] for group in histories))
+    looks = list(charts.line_styles(study.styles[group.first.model] for group in histories))
     with charts.drawing(f"Learning curves: {column.title}", len(losses)) as (picture, panels):
         for axes, key in zip(panels, losses, strict=True):
             for (group, history), look in zip(histories.items(), looks, strict=True):

@@ -87,10 +87,6 @@ def printable(text: object) -> str:
     return _UNPRINTABLE.sub(" ", str(text))
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def words(*texts: str) -> list[Cell]:
     return [Cell(text) for text in texts]
 

@@ -1,4 +1,4 @@
-"""Finds the runs and searches under some folders, and sorts the whole from the rest."""
+"""Finds the runs and searches under some folders, and lists the unfinished or damaged ones."""
 
 import json
 import os

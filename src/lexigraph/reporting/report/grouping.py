@@ -13,9 +13,9 @@ from lexigraph.reporting.report.run import Run
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
 
-_ECHOES = ("patience", "trainer.max_epochs")  # of the optimiser's keys
+_DERIVED_KEYS = ("patience", "trainer.max_epochs")  # copies of the optimiser's keys
 # What a dataset or its tuned file may set. Between datasets, these make another row only if typed.
-_BROUGHT = ("dataset", "text", "model", "optimizer", "score_test", *_ECHOES)
+_DATASET_KEYS = ("dataset", "text", "model", "optimizer", "score_test", *_DERIVED_KEYS)
 _UNSET = "unset"  # a key that a config lacks is not the same as null
 _NOT_OPTIONS = ("model", "dataset", "tuned", "experiment")
 
@@ -53,7 +53,7 @@ class Group:
     @property
     def name(self) -> tuple[str, str]:
         shown = {key: self.values.get(key, _UNSET) for key in self.tags}
-        if shown.get("noise") == "none":  # goes without saying
+        if shown.get("noise") == "none":  # the default
             del shown["noise"]
         return self.first.model, settings_text(shown)
 
@@ -79,7 +79,7 @@ def settings_text(settings: dict[str, Any]) -> str:
 
 
 def group_runs(runs: list[Run], ignoring: tuple[str, ...] = ()) -> list[Group]:
-    """No two groups of a column get the same name. Keys that start with one of `ignoring` are overlooked."""
+    """No two groups of a column get the same name. Keys that start with one of `ignoring` are ignored."""
     made: list[Group] = []
     for alike in grouped(runs, lambda run: (run.model, run.fingerprint, run.split)).values():
         groups: list[Group] = []
@@ -94,9 +94,9 @@ def group_runs(runs: list[Run], ignoring: tuple[str, ...] = ()) -> list[Group]:
     for siblings in grouped(made, lambda group: group.first.model).values():
         for group in siblings:
             group.tags = {key for key in group.typed - shared.keys() if _is_chosen(key, group, siblings)}
-        _tag_drift(siblings)
+        _tag_config_changes(siblings)
         # Options first: `loss=focal` says what all of its settings would.
-        while _tell_apart(siblings, lambda g: g.options) or _tell_apart(siblings, lambda g: g.settings):
+        while _disambiguate(siblings, lambda g: g.options) or _disambiguate(siblings, lambda g: g.settings):
             pass
     return made
 
@@ -112,7 +112,7 @@ def shared_settings(groups: list[Group]) -> dict[str, Any]:
 
 
 def _is_chosen(key: str, group: Group, siblings: list[Group]) -> bool:
-    """False for a value that runs of this model get anyway, or that the column's heading tells."""
+    """False for a value that runs of this model get anyway, or that the column's heading shows."""
     if key == "score_test" or key.startswith("dataset."):
         return False
     untouched = [other for other in siblings if key not in other.typed]
@@ -120,13 +120,13 @@ def _is_chosen(key: str, group: Group, siblings: list[Group]) -> bool:
     return all(other.values.get(key) != group.values[key] for other in nearest)
 
 
-def _tag_drift(siblings: list[Group]) -> None:
+def _tag_config_changes(siblings: list[Group]) -> None:
     """Tags settings that differ though no option or override says so, as after a config file was edited."""
-    for key in differing_keys(group.settings for group in siblings).difference(_ECHOES):
+    for key in differing_keys(group.settings for group in siblings).difference(_DERIVED_KEYS):
         peers = defaultdict(list)
         for group in siblings:
             if key not in group.typed:
-                column = group.column if key.startswith(_BROUGHT) else None
+                column = group.column if key.startswith(_DATASET_KEYS) else None
                 peers[column, group.options.get(key.partition(".")[0])].append(group)
         for groups in peers.values():
             if any(group.settings.get(key) != groups[0].settings.get(key) for group in groups):
@@ -134,14 +134,14 @@ def _tag_drift(siblings: list[Group]) -> None:
                     group.tags.add(key)
 
 
-def _tell_apart(siblings: list[Group], keys_of: Callable[[Group], dict[str, Any]]) -> bool:
+def _disambiguate(siblings: list[Group], keys_of: Callable[[Group], dict[str, Any]]) -> bool:
     """Tags groups that share a name with the keys in which they differ. True if there were any."""
     changed = False
-    for namesakes in grouped(siblings, lambda group: group.name).values():
-        everywhere = {key for key in differing_keys(map(keys_of, namesakes)) if not key.startswith(_BROUGHT)}
-        for neighbours in grouped(namesakes, lambda group: group.column).values():
-            keys = everywhere | differing_keys(map(keys_of, neighbours))
-            for group in neighbours:
+    for same_name in grouped(siblings, lambda group: group.name).values():
+        common = {key for key in differing_keys(map(keys_of, same_name)) if not key.startswith(_DATASET_KEYS)}
+        for same_column in grouped(same_name, lambda group: group.column).values():
+            keys = common | differing_keys(map(keys_of, same_column))
+            for group in same_column:
                 changed |= not keys <= group.tags
                 group.tags |= keys
     return changed

@@ -67,7 +67,7 @@ def _row_margin(one: Run, other: Run) -> float:
 
 
 def _influence(run: Run) -> pd.Series:
-    """Each row's pull on micro F1, to first order. With one label a row it is (right - accuracy) / rows."""
+    """Each row's first-order influence on micro F1. With one label a row: (right - accuracy) / rows."""
     rows = run.predictions[run.split]
     pairs = label_sets(rows, run.separator)
     hits = np.array([2 * len(true & given) for true, given in pairs])

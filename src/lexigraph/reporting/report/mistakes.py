@@ -11,7 +11,7 @@ from lexigraph.reporting.report.document import Cell, ReportTable, number, perce
 from lexigraph.reporting.report.run import SPLIT_NAMES, Run
 
 LISTED = 10
-FEWEST_ROWS = 5  # below this, a class's F1 is mostly chance
+MIN_ROWS = 5  # below this, a class's F1 is mostly chance
 
 Labels = frozenset[str]
 
@@ -31,7 +31,7 @@ def mistake_tables(run: Run, dataset: str) -> list[ReportTable]:
     confusions = Counter(pair for true, given in pairs for pair in product(true - given, given - true))
 
     f1 = {label: 2 * hits[label] / (size + guesses[label]) for label, size in sizes.items()}
-    fewest = FEWEST_ROWS if max(sizes.values()) >= FEWEST_ROWS else 1
+    fewest = MIN_ROWS if max(sizes.values()) >= MIN_ROWS else 1
     judged = [label for label, size in sizes.items() if size >= fewest]
     worst = sorted(judged, key=lambda label: (f1[label], -sizes[label], label))[:LISTED]
     commonest = sorted(confusions, key=lambda pair: (-confusions[pair], pair))[:LISTED]

@@ -16,14 +16,14 @@ def noise_blocks(study: Study) -> list[Element]:
     blocks: list[Element] = []
     for column in study.columns:
         noised = [run for group in column.groups for run in group.runs if run.noise]
-        for runs in grouped(noised, _manner).values():
+        for runs in grouped(noised, _noise_setup).values():
             lines = {group: _scores(group) for group in group_runs(runs, ignoring=("noise",))}
             blocks += _blocks(study, column, lines)
     return blocks
 
 
-def _manner(run: Run) -> str:
-    """All about the noise but its level: only levels of the same noise share an axis."""
+def _noise_setup(run: Run) -> str:
+    """The noise's settings but its level: only levels of the same noise share an axis."""
     apart = (*NOISE_LEVEL_KEYS, "noise.kind")
     return settings_text(
         {key: value for key, value in run.noise.items() if key not in apart} | {"noise": _kind(run)}
@@ -50,7 +50,7 @@ def _blocks(study: Study, column: Column, lines: dict[Group, Scores]) -> list[El
     run = next(iter(lines)).first
     levels = sorted({level for scores in lines.values() for level in scores})
     unit = next((key.removeprefix("noise.") for key in NOISE_LEVEL_KEYS if key in run.noise), "level")
-    note = f"{_manner(run)}. Per cent: mean {run.measure} ± standard deviation over seeds."
+    note = f"{_noise_setup(run)}. Per cent: mean {run.measure} ± standard deviation over seeds."
     spreads = {group.label: group.first.metrics.get("noise/spread") for group in lines}
     if any(spreads.values()):
         known = (f"{spread:.2g} for {label}" for label, spread in spreads.items() if spread)
@@ -67,8 +67,8 @@ def _blocks(study: Study, column: Column, lines: dict[Group, Scores]) -> list[El
     if len(levels) < 2:
         return [table]
 
-    drawn = list(lines)[: charts.MOST_LINES]
-    looks = charts.line_looks(study.styles[group.first.model] for group in drawn)
+    drawn = list(lines)[: charts.MAX_LINES]
+    looks = charts.line_styles(study.styles[group.first.model] for group in drawn)
     with charts.drawing(f"Under noise={_kind(run)}: {column.title}", height=3.6) as (picture, (axes,)):
         if levels[-1] >= 20 * (least := levels[0] or levels[1]):  # such as 0, 0.01, 0.02, 0.05 ... 2
             axes.set_xscale("symlog", linthresh=least, linscale=0.3)
@@ -79,5 +79,5 @@ def _blocks(study: Study, column: Column, lines: dict[Group, Scores]) -> list[El
             axes.plot(at, mean, label=group.label, **look)
             axes.fill_between(at, low, high, color=look["color"], alpha=0.15, linewidth=0)
         axes.set(xlabel=unit, ylabel=f"{run.measure} (%)")
-    picture.note = f"{_manner(run)}. Lines are means, and bands span the seeds."
+    picture.note = f"{_noise_setup(run)}. Lines are means, and bands span the seeds."
     return [picture, table]

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
+from lexigraph.core.console import counted
 from lexigraph.reporting.report import charts
 from lexigraph.reporting.report.document import (
     Answer,
     Cell,
     Picture,
     ReportTable,
-    counted,
     mean_and_spread,
     number,
     words,
@@ -19,7 +19,7 @@ from lexigraph.reporting.report.published import published_accuracy
 from lexigraph.reporting.report.run import SPLIT_NAMES
 from lexigraph.reporting.report.study import Column, Study
 
-MOST_DRAWN = 15
+MAX_DRAWN = 15
 
 
 def results_table(study: Study) -> ReportTable:
@@ -108,7 +108,7 @@ def seed_pictures(study: Study) -> list[Picture]:
 
 
 def _seed_picture(study: Study, column: Column) -> Picture:
-    groups = column.contenders[:MOST_DRAWN]
+    groups = column.contenders[:MAX_DRAWN]
     labels = [charts.wrapped(group.label) for group in groups]
     height = 0.7 + len(groups) * (0.1 + 0.17 * max(len(label.splitlines()) for label in labels))
     papers = [published_accuracy(group.first) for group in groups]
@@ -121,5 +121,5 @@ def _seed_picture(study: Study, column: Column) -> Picture:
         axes.set_yticks(range(len(groups)), labels, color=charts.INK)
         axes.set(xlabel=f"{column.first.measure} (%)", ylim=(len(groups) - 0.4, -0.6))
     notes = ["A bar is the paper's figure."] * any(papers)
-    picture.note = " ".join(notes + [f"The best {MOST_DRAWN} rows."] * (len(column.contenders) > MOST_DRAWN))
+    picture.note = " ".join(notes + [f"The best {MAX_DRAWN} rows."] * (len(column.contenders) > MAX_DRAWN))
     return picture

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
+from lexigraph.core.console import counted
 from lexigraph.reporting.report import charts
-from lexigraph.reporting.report.document import Cell, Element, ReportTable, counted, number, printable, words
+from lexigraph.reporting.report.document import Cell, Element, ReportTable, number, printable, words
 from lexigraph.tables.formulas import unguard
 
 LISTED = 10

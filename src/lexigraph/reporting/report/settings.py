@@ -10,9 +10,9 @@ from lexigraph.reporting.run_folder import Record
 
 
 def settings_of(record: Record, folder: Path) -> dict[str, Any]:
-    """By dotted key, without the run's seed and the keys that follow it."""
+    """By dotted key, without the run's seed and the keys derived from it."""
     settings = flattened(record.config)
-    following = _following_the_seed(folder, settings)
+    following = _seed_derived_keys(folder, settings)
     return {
         key: value
         for key, value in settings.items()
@@ -20,7 +20,7 @@ def settings_of(record: Record, folder: Path) -> dict[str, Any]:
     }
 
 
-def _following_the_seed(folder: Path, settings: dict[str, Any]) -> set[str]:
+def _seed_derived_keys(folder: Path, settings: dict[str, Any]) -> set[str]:
     """A resolved config cannot tell `${seed}` from a number that equals it, but Hydra's own copy can."""
     try:
         unresolved = msgspec.yaml.decode((folder / ".hydra" / "config.yaml").read_bytes(), type=dict)

@@ -28,7 +28,7 @@ class Column:
 
     @cached_property
     def contenders(self) -> list[Group]:
-        """The groups that met the same, least noise: the others sat a harder test."""
+        """The groups at the lowest noise level. The others are not comparable."""
         mildest = min(
             (group.first for group in self.groups), key=lambda run: (run.noise_level, len(run.noise))
         )
@@ -51,12 +51,12 @@ class Study:
 
         contenders = {group for column in self.columns for group in column.contenders}
 
-        def standing(row: list[Group]) -> tuple[bool, float]:
+        def sort_key(row: list[Group]) -> tuple[bool, float]:
             """Rows under more noise go last. The rest go by their mean gap to each column's best."""
             gaps = [ranked[group.column][0].mean - group.mean for group in row]
             return contenders.isdisjoint(row), statistics.fmean(gaps)
 
-        self.rows = sorted(grouped(self.groups, lambda group: group.name).values(), key=standing)
+        self.rows = sorted(grouped(self.groups, lambda group: group.name).values(), key=sort_key)
         self.styles: dict[str, Style] = styles_for(row[0].first.model for row in self.rows)
 
     def name_cell(self, group: Group) -> Cell:
@@ -75,7 +75,7 @@ def _drop_repeats(group: Group) -> list[tuple[Run, Run]]:
 
 
 def _named_datasets(runs: list[Run]) -> dict[str, list[Run]]:
-    """The runs of each fingerprint. Namesakes are told apart by their settings, or else by it."""
+    """The runs of each fingerprint. Datasets of one name get their settings, or else it, added."""
     datasets = {}
     by_content = grouped(runs, lambda run: run.fingerprint).values()
     for name, versions in grouped(by_content, lambda runs: runs[0].record.dataset).items():
