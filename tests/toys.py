@@ -1,4 +1,4 @@
-"""Small corpora and short cuts that many tests share."""
+"""Short cuts that many tests share."""
 
 import atexit
 import shutil
@@ -6,39 +6,16 @@ import tempfile
 from functools import cache
 from itertools import chain
 
-import numpy as np
 import pytest
 
-from lexigraph.corpus import Corpus, Relation
+from lexigraph.corpus import Corpus
 from lexigraph.experiments.config.compose import compose_settings
 from lexigraph.experiments.evaluation import evaluate
 from lexigraph.stages import Documents
+from lexigraph.testing.corpora import FILLER, WORDS, toy_corpus
 from lexigraph.text.unicode import UnicodeWords
 
-WORDS = {
-    "fruit": ["apple", "pear", "plum", "cherry", "mango", "lemon", "grape", "peach"],
-    "tools": ["hammer", "wrench", "drill", "chisel", "pliers", "saw", "clamp", "rasp"],
-    "birds": ["robin", "heron", "finch", "swift", "crow", "owl", "gull", "wren"],
-}
-FILLER = ["small", "large", "new", "old"]
-
-
-def toy_corpus(rows=240, multi_label=False, seed=0):
-    """Each class has its own words and links. With `multi_label`, a fourth kind of row has two classes."""
-    random = np.random.default_rng(seed)
-    kinds = [[name] for name in WORDS] + [["birds", "fruit"]] * multi_label
-    ids, texts, labels = [f"r{row}" for row in range(rows)], [], []
-    for row in range(rows):
-        names = kinds[row % len(kinds)]
-        words = [word for name in names for word in random.choice(WORDS[name], random.integers(4, 7))]
-        texts.append(" ".join(random.permutation([*words, random.choice(FILLER)])))
-        labels.append("|".join(names))
-    source = np.repeat(np.arange(rows), 3)
-    target = (source + len(kinds) * random.integers(1, rows // len(kinds), len(source))) % rows
-    links = {"links": Relation.of_links(ids, source, target)}
-    return Corpus(
-        ids=ids, texts=texts, labels=labels, links=links, label_separator="|" if multi_label else None
-    )
+__all__ = ["FILLER", "WORDS", "documents_of", "fitted", "settings_of", "tiny_encoder", "toy_corpus"]
 
 
 def documents_of(texts, classes=2, **more):

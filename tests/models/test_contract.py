@@ -1,6 +1,5 @@
-"""What every option of the model group must do."""
+"""Every option of the model group keeps the contract of `lexigraph.testing`."""
 
-import dataclasses
 from functools import cache
 
 import numpy as np
@@ -8,101 +7,55 @@ import pytest
 import torch
 
 from lexigraph.experiments.config.compatibility import declarations
+from lexigraph.models.feed_forward import FeedForward
 from lexigraph.pipeline import Pipeline
-from toys import fitted, settings_of, tiny_encoder, toy_corpus
+from lexigraph.testing import ModelContract, graph_corpus
+from lexigraph.testing.contract import corpus_with_split, new_rows
+from toys import settings_of, tiny_encoder
 
-SLOW = ("char_cnn", "transformer")
-pytestmark = pytest.mark.parametrize(
-    "model",
-    [
-        pytest.param(name, marks=[pytest.mark.slow] * (name in SLOW))
-        for name in declarations("model", "takes")
-    ],
-)
+SLOW = ("char_cnn", "transformer", "check_learns_several_labels_inductively_and_refits")
 
 
-def options(model):
-    """The model's own settings, with batches that suit a corpus of a few hundred rows."""
-    settings = settings_of(f"model={model}")
-    small = ["optimizer.batch_size=16", "trainer.max_epochs=12"] if settings.optimizer["batch_size"] else []
-    if settings.features["gives"] == "subwords":
-        small += [f"model.name={tiny_encoder()}", "optimizer.lr=3e-3"]
-    return [f"model={model}", "trainer.accelerator=cpu", *small]
-
-
-def with_own_split(corpus):
-    return dataclasses.replace(
-        corpus, splits=["test" if row % 5 == 0 else "train" for row in range(len(corpus))]
+def each(argument, names):
+    return pytest.mark.parametrize(
+        argument, [pytest.param(name, marks=[pytest.mark.slow] * (name in SLOW)) for name in names]
     )
 
 
-def new_rows(count=12):
-    """Texts that training never saw. Every other one links to training rows of its class."""
-    corpus = toy_corpus(seed=1).take(np.arange(count)).without_labels()
-    links = corpus.links["links"].matrix
-    links.data[np.repeat(np.arange(count) % 2 == 1, np.diff(links.indptr))] = 0
-    links.eliminate_zeros()
-    return dataclasses.replace(corpus, ids=[f"new{row}" for row in range(count)])
+every_model = each("model", declarations("model", "takes"))
 
 
 @cache
-def trained(model):
-    return fitted(with_own_split(toy_corpus()), *options(model))
+def contract(model):
+    pretrained = settings_of(f"model={model}").features["gives"] == "subwords"
+    small = [f"model.name={tiny_encoder()}", "optimizer.lr=3e-3"] if pretrained else []
+    return ModelContract(f"model={model}", *small)
 
 
-def test_learns_a_separable_corpus(model):
-    evaluation = trained(model)
-    assert evaluation.score(evaluation.predict())["test/accuracy"] >= 0.95
+@each("check", ModelContract.checks())
+@every_model
+def test_contract(model, check):
+    if check == "check_learns_what_only_the_links_tell" and not contract(model).reads_links:
+        pytest.skip("it reads no links")
+    getattr(contract(model), check)()
 
 
-def test_labels_new_rows_with_and_without_links(model):
-    pipeline = trained(model).pipeline
-    predicted = pipeline.task.decide(pipeline.predict_proba(new_rows()))["predicted"]
-    assert predicted == ["fruit", "tools", "birds"] * 4
+def test_the_texts_of_the_graph_corpus_tell_nothing():
+    assert contract("tfidf_lr").fit(graph_corpus()).metrics["test/accuracy"] < 0.55
 
 
-def test_repeats_under_a_seed_whatever_the_test_labels(model):
-    corpus = with_own_split(toy_corpus())
-    corpus.labels[::5] = np.random.default_rng(0).permutation([*corpus.labels[5::5], "only in test"]).tolist()
-    again, first = fitted(corpus, *options(model)).predict(), trained(model).predict()
-    assert again.predicted.tolist() == first.predicted.tolist()
-    np.testing.assert_array_equal(again.confidence, first.confidence)
-
-
-def test_predicts_the_same_after_saving_and_loading(model, tmp_path):
-    pipeline = trained(model).pipeline
-    pipeline.save(tmp_path / "saved")
-    loaded = Pipeline.load((tmp_path / "saved").rename(tmp_path / "moved"))
-    np.testing.assert_allclose(
-        loaded.predict_proba(new_rows()), pipeline.predict_proba(new_rows()), atol=1e-6
-    )
-
-
-def test_a_row_does_not_depend_on_the_rest_of_the_input(model):
-    pipeline, rows = trained(model).pipeline, new_rows()
-    rows.texts[2:5] = ["", "zzz 未知", "apple drill owl " * 40]
-    alone = [pipeline.predict_proba(rows.take(np.array([row])))[0] for row in range(len(rows))]
-    assert np.isfinite(alone).all()
-    np.testing.assert_allclose(pipeline.predict_proba(rows), alone, atol=1e-4)
-
-
-@pytest.mark.slow
-def test_learns_several_labels_inductively_and_refits(model):
-    evaluation = fitted(toy_corpus(multi_label=True), *options(model), "inductive=true")
-    assert len(evaluation.inputs) == 192
-    predictions = evaluation.predict()
-    assert evaluation.score(predictions)["test/micro_f1"] >= 0.9
-    assert "birds|fruit" in predictions.predicted[evaluation.absent]
-    evaluation.refit()
-    task = evaluation.pipeline.task
-    predicted = task.decide(evaluation.pipeline.predict_proba(evaluation.corpus))["predicted"]
-    assert task.score(evaluation.corpus.labels, predicted)["micro_f1"] >= 0.9
+def test_a_model_that_looks_at_its_batch_breaks_the_contract(monkeypatch):
+    forward = FeedForward.forward
+    monkeypatch.setattr(FeedForward, "forward", lambda *given: (rows := forward(*given)) - rows.mean(0))
+    with pytest.raises(AssertionError, match="Not equal to tolerance"):
+        ModelContract("model=swem", "model.layers=[8]").check_a_row_does_not_depend_on_the_rest_of_the_input()
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+@every_model
 def test_on_cuda_it_learns_as_on_a_cpu_and_its_model_moves_to_one(model, tmp_path):
-    evaluation = fitted(with_own_split(toy_corpus()), *options(model), "trainer.accelerator=cuda")
-    assert (evaluation.predict().predicted == trained(model).predict().predicted).mean() >= 0.95
+    evaluation = contract(model).fit(corpus_with_split(), "trainer.accelerator=cuda")
+    assert (evaluation.predictions.predicted == contract(model).trained.predictions.predicted).mean() >= 0.95
     evaluation.pipeline.save(tmp_path / "saved")
     on_a_cpu = Pipeline.load(tmp_path / "saved").predict_proba(new_rows())
     np.testing.assert_allclose(on_a_cpu, evaluation.pipeline.predict_proba(new_rows()), atol=1e-2)
