@@ -8,8 +8,13 @@ from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 
 class _Sweeper(BasicSweeper):
     def setup(self, **context: Any) -> None:
+        from lexigraph.experiments.config import credentials
+        from lexigraph.experiments.config.compose import override
         from lexigraph.experiments.sweeps.launching import surviving
 
+        config = context["config"]
+        if credentials.take_from_config(config):  # each job reads the YAML files again, with these overrides
+            config.hydra.overrides.hydra.append(override("tracking.uri", config.tracking.uri))
         super().setup(**context)
         self.launcher = surviving(self.launcher)
 

@@ -14,7 +14,9 @@ from typing import Annotated, Any, ClassVar, Literal, Self, dataclass_transform,
 
 import msgspec
 
+from lexigraph.core import plugins
 from lexigraph.core.errors import UserError
+from lexigraph.core.plugins import MissingPartError
 
 Count = Annotated[int, msgspec.Meta(ge=1)]
 Natural = Annotated[int, msgspec.Meta(ge=0)]
@@ -68,6 +70,8 @@ class Part:
         super().__init_subclass__()
         dataclasses.dataclass(cls, eq=False, repr=False, kw_only=True)
         if kind:
+            if not cls.__module__.startswith("lexigraph."):
+                _import_family(kind)  # so that it cannot take the kind of a part that is yet to be imported
             first = _classes.get(kind, cls)
             if (first.__module__, first.__qualname__) != (cls.__module__, cls.__qualname__):  # not a reload
                 raise UserError(
@@ -117,15 +121,35 @@ class Part:
         return [field.name for field in dataclasses.fields(self) if not field.init]
 
 
-def part_class(kind: str) -> type[Part]:
-    family = kind.partition("/")[0]
-    if kind not in _classes and family in _HOMES:
+def _import_family(kind: str) -> None:
+    if kind not in _classes and (family := kind.partition("/")[0]) in _HOMES:
         home = importlib.import_module(f"lexigraph.{_HOMES[family]}")
         for module in pkgutil.iter_modules(getattr(home, "__path__", [])):
             importlib.import_module(f"{home.__name__}.{module.name}")
-    if kind not in _classes:
-        raise UserError(f"This version of lexigraph has no part of kind {kind!r}.")
-    return _classes[kind]
+
+
+def part_class(kind: str, package: str | None = None) -> type[Part]:
+    """`package` is the `name==version` of the plug-in that a stored part came from. It picks no import."""
+    _import_family(kind)
+    name = str(package).partition("==")[0]
+    failures = []
+    if kind not in _classes or package:
+        broken = [plugin for plugin in plugins.installed() if plugin.failure]  # this imports them all
+        failures = [str(plugin.failure) for plugin in broken]
+        for plugin in broken:
+            if plugin.name == name:
+                plugin.load()
+    if kind in _classes:
+        return _classes[kind]
+    if not package:
+        cause = f"This version of lexigraph has no part of kind {kind!r}, and no installed plug-in adds it."
+        raise MissingPartError(" ".join([cause, *failures]))
+    versions = [plugin.version for plugin in plugins.installed() if plugin.name == name]
+    found = f"Version {versions[0]} is installed, and lacks it" if versions else "That is not installed"
+    raise MissingPartError(
+        f"This model needs the plug-in package {package!r} for its part {kind!r}. {found}. "
+        "Install the package, if you trust it."
+    )
 
 
 def build(spec: Mapping[str, Any], key: str) -> Any:
@@ -144,6 +168,10 @@ def build(spec: Mapping[str, Any], key: str) -> Any:
             settings[name] = build(value, f"{key}.{name}")
         elif not isinstance(value, Part):
             settings[name] = checked(value, hints[name], f"{key}.{name}")
+    for field in dataclasses.fields(cls):
+        required = field.default is field.default_factory is dataclasses.MISSING
+        if field.init and required and field.name not in settings:
+            raise UserError(f"{key}.{field.name} has no value. Give it one in the option's YAML file.")
     return cls(**settings)
 
 

@@ -16,6 +16,7 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
+from lexigraph.core import plugins
 from lexigraph.core.console import log, show_messages
 from lexigraph.core.errors import explained
 from lexigraph.core.ranks import is_main_process
@@ -24,7 +25,7 @@ from lexigraph.core.storage.archive import fingerprint
 from lexigraph.core.storage.cache import file_fingerprint
 from lexigraph.experiments.config import credentials, wiring
 from lexigraph.experiments.config.compatibility import MismatchError
-from lexigraph.experiments.config.compose import plain_config_errors
+from lexigraph.experiments.config.compose import check_own_file, plain_config_errors
 from lexigraph.experiments.config.settings import flattened, is_location_key, picked, read_settings
 from lexigraph.reporting import memory, run_folder
 from lexigraph.reporting.claim import Output, claimed
@@ -46,9 +47,12 @@ def job(config: DictConfig) -> Outcome:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
     context = HydraConfig.get()
     folder, in_sweep = Path(context.runtime.output_dir), context.mode == RunMode.MULTIRUN
+    if credentials.take_from_config(config):
+        _mask_hydras_files(context)
     record = Record(
         "", picked(context.runtime.choices), list(map(credentials.hidden, context.overrides.task))
     )
+    check_own_file(config, record.choices)
     record.name = _name(record, record.choices["dataset"], config)
     output = Output(folder, record, _configs(config, context))
     with ExitStack() as stack:
@@ -76,6 +80,16 @@ def job(config: DictConfig) -> Outcome:
             if cause is None:
                 raise
             raise SystemExit(f"error: {text}") from None
+
+
+def _mask_hydras_files(context: Any) -> None:
+    """With `hydra.output_subdir` set, or under its own sweeper, Hydra has written the config already."""
+    files = [Path(context.sweep.dir, "multirun.yaml")] if context.mode == RunMode.MULTIRUN else []
+    if context.output_subdir:
+        files.append(Path(context.runtime.output_dir, context.output_subdir, "config.yaml"))
+    for file in filter(Path.is_file, files):
+        if (masked := credentials.hidden(text := file.read_text(encoding="utf-8"))) != text:
+            file.write_text(masked, encoding="utf-8")
 
 
 def _configs(config: DictConfig, context: Any) -> dict[str, str]:
@@ -145,7 +159,10 @@ def job_key(config: dict[str, Any], content: list[str]) -> str:
 
 @cache
 def _code_version() -> str:
-    return fingerprint([file_fingerprint(path) for path in sorted(Path(__file__).parents[1].rglob("*.py"))])
+    folders = [Path(__file__).parents[1], *(plugin.folder for plugin in plugins.installed() if plugin.folder)]
+    return fingerprint(
+        [file_fingerprint(path) for folder in folders for path in sorted(folder.rglob("*.py"))]
+    )
 
 
 def _result_overrides(overrides: list[str]) -> list[str]:

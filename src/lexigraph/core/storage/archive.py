@@ -17,6 +17,7 @@ import safetensors.numpy
 import xxhash
 from scipy.sparse import csr_array
 
+from lexigraph.core import plugins
 from lexigraph.parts import Part, part_class
 
 TREE, ARRAYS = "parts.json", "arrays.safetensors"
@@ -28,7 +29,10 @@ def _pack(value: Any, arrays: dict[str, np.ndarray]) -> Any:
     match value:
         case Part():
             settings, state = _pack(value.stored_settings(), arrays), _pack(value.state(), arrays)
-            return {"kind": value.kind, "settings": settings["map"], "state": state["map"]}
+            node = {"kind": value.kind, "settings": settings["map"], "state": state["map"]}
+            if plugin := plugins.owner(type(value)):
+                node["package"] = f"{plugin.name}=={plugin.version}"
+            return node
         case np.ndarray():
             name = str(len(arrays))
             arrays[name] = np.ascontiguousarray(value)
@@ -48,7 +52,7 @@ def _pack(value: Any, arrays: dict[str, np.ndarray]) -> Any:
 def _unpack(tree: Any, arrays: dict[str, np.ndarray]) -> Any:
     match tree:
         case {"kind": kind, "settings": settings, "state": state}:
-            part = part_class(kind)(**_unpack({"map": settings}, arrays))
+            part = part_class(kind, tree.get("package"))(**_unpack({"map": settings}, arrays))
             part.restore(_unpack({"map": state}, arrays))
             return part
         case {"array": name}:

@@ -19,7 +19,7 @@ from lexigraph.parts import Part
 
 Result = TypeVar("Result")
 
-_ENTRY = r"[a-z]+-\w+-[0-9a-f]{32}"
+_ENTRY = r"[a-z]+-[\w-]+-[0-9a-f]{32}"
 
 
 def file_fingerprint(path: Path) -> str:

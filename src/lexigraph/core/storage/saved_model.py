@@ -8,6 +8,7 @@ import numpy as np
 from safetensors import SafetensorError
 
 from lexigraph.core.errors import UserError
+from lexigraph.core.plugins import MissingPartError
 from lexigraph.core.storage import archive
 from lexigraph.core.storage.cache import file_fingerprint
 from lexigraph.parts import Part
@@ -44,6 +45,8 @@ def load(path: Path) -> Any:
             else:
                 _check_numbers(folder)
             return archive.read(folder)
+    except MissingPartError:
+        raise
     except (OSError, ValueError, LookupError, TypeError, RuntimeError, SafetensorError) as error:
         raise UserError(f"The model in {folder} is damaged ({error}). Copy the whole folder again.") from None
     raise UserError(

@@ -5,12 +5,17 @@ the combinations that it accepts, each a mapping from a group to the things it m
 """
 
 from collections.abc import Mapping
-from importlib.resources import files
-from typing import Any
+from contextlib import suppress
+from typing import Any, Literal, get_args
 
 from omegaconf import OmegaConf
+from yaml import YAMLError
 
 from lexigraph.core.errors import UserError
+from lexigraph.experiments.config.options import load_chosen_plugins, option_files
+from lexigraph.parts import checked
+
+Giver = Literal["graph", "features", "loss"]
 
 
 class MismatchError(UserError):
@@ -18,11 +23,12 @@ class MismatchError(UserError):
 
 
 def declarations(group: str, name: str) -> dict[str, Any]:
-    """Each shipped option of `group`, with what it declares under `name`."""
+    """Each option of `group`, those of plug-ins included, with what it declares under `name`."""
     found = {}
-    for file in sorted((files("lexigraph.conf") / group).iterdir(), key=lambda file: file.name):
-        option: Any = OmegaConf.to_container(OmegaConf.create(file.read_text(encoding="utf-8")))
-        found[file.name.removesuffix(".yaml")] = option.get(group, option).get(name)
+    for option, file in option_files(group).items():
+        with suppress(YAMLError, ValueError, OSError, AttributeError):  # reported when the option is picked
+            values: Any = OmegaConf.to_container(OmegaConf.load(file))
+            found[option] = values.get(group, values).get(name)
     return found
 
 
@@ -38,9 +44,17 @@ def fitting_options(combination: dict[str, list[str]]) -> dict[str, list[str]]:
 
 
 def check_fit(config: Mapping[str, Any], choices: Mapping[str, str]) -> None:
-    given = {group: config[group]["gives"] for group in ("graph", "features", "loss")}
+    def declared(group: str, name: str, annotation: Any) -> Any:
+        if name not in config[group]:
+            raise UserError(
+                f"{group}={choices[group]} does not say what it `{name}`. Add that to its YAML file."
+            )
+        return checked(config[group][name], annotation, f"{group}.{name}")
+
+    load_chosen_plugins(choices)
+    given = {group: declared(group, "gives", str) for group in get_args(Giver)}
     for taker in ("model", "fallback", "noise"):
-        takes = config[taker]["takes"]
+        takes = declared(taker, "takes", list[dict[Giver, list[str]]])
         if not accepts(takes, given):
             groups = dict.fromkeys(group for combination in takes for group in combination)
             asked = " ".join(f"{group}={choices[group]}" for group in groups)

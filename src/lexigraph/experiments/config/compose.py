@@ -12,8 +12,9 @@ from hydra._internal.grammar.utils import escape_special_characters
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
-from omegaconf import open_dict
+from omegaconf import DictConfig, open_dict
 from omegaconf.errors import OmegaConfBaseException
+from yaml import YAMLError
 
 from lexigraph.core.errors import UserError
 from lexigraph.experiments.config.settings import Settings, read_settings
@@ -35,6 +36,17 @@ def compose_settings(overrides: Sequence[str]) -> Settings:
             return read_settings(config, choices)
     finally:
         GlobalHydra.instance().hydra = outer
+
+
+def check_own_file(config: DictConfig, choices: Mapping[str, str]) -> None:
+    """The usual slips in a user's own file of settings."""
+    if not {"model", "dataset"} <= choices.keys():
+        raise UserError("A file of settings builds on lexigraph's. Start it with: defaults: [config, _self_]")
+    for group in choices:
+        if group in config and isinstance(option := config[group], str):
+            raise UserError(
+                f"`{group}: {option}` picks no option. Put `- override {group}: {option}` under `defaults`."
+            )
 
 
 def override(key: str, value: Any) -> str:
@@ -89,8 +101,14 @@ def plain_config_errors() -> Iterator[None]:
         key, equals, value = error.override.partition("=")
         mend = f"Use inner quotes: {_requoted(key, value)}" if equals else "Write it as key=value."
         raise UserError(f"Cannot read {error.override}. {mend}") from None
+    except YAMLError as error:
+        raise UserError(f"Cannot read a YAML file: {' '.join(str(error).split())}") from None
     except MissingConfigException as error:
         group, _, option = (error.missing_cfg_file or "").rpartition("/")
+        if not group:
+            raise UserError(
+                f"There is no {option.removesuffix('.yaml')}.yaml. Give its folder with --config-dir."
+            ) from None
         raise UserError(
             f"{group}={option} is not an option. Choose from: {', '.join(error.options or [])}."
         ) from None

@@ -1,11 +1,15 @@
 """Keeps the password of `tracking.uri` out of every file and log.
 
 Hydra and its launchers write the overrides to disk, so they get the URI with `***` for its password.
-The real one travels in the environment, which a sweep's workers inherit.
+So does the config, where a YAML file gave the URI. The real one travels in the environment, which a
+sweep's workers inherit.
 """
 
 import os
 import re
+from typing import Any
+
+from omegaconf import DictConfig, OmegaConf
 
 from lexigraph.core.errors import UserError
 
@@ -35,6 +39,18 @@ def take_from(arguments: list[str]) -> list[str]:
             argument = f"{found[1]}{found[2]}{hidden(uri)}{found[2]}"
         masked.append(argument)
     return masked
+
+
+def take_from_config(config: DictConfig) -> bool:
+    """The same for a composed config, in place. Returns whether it held a password."""
+    if not isinstance(tracking := config.get("tracking"), DictConfig):
+        return False
+    written: Any = OmegaConf.to_container(tracking)
+    if not isinstance(uri := written.get("uri"), str) or hidden(uri) == uri:
+        return False
+    os.environ[_VARIABLE] = tracking.uri
+    tracking.uri = hidden(tracking.uri)
+    return True
 
 
 def restored(uri: str) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 
 from packaging.requirements import Requirement
 
+from lexigraph.core import plugins
 from lexigraph.core.storage.archive import TREE
 from lexigraph.parts import part_class
 
@@ -18,12 +19,13 @@ _NOT_FOR_SERVING = {
 
 
 def requirements(model: Path) -> list[str]:
-    """lexigraph's own dependencies, and those that the model's parts name in `requires`."""
+    """lexigraph's own dependencies, the plug-ins of the model's parts, and what those name in `requires`."""
     declared = map(Requirement, requires("lexigraph") or [])
     names = {item.name for item in declared if not item.marker or item.marker.evaluate({"extra": ""})}
     names -= _NOT_FOR_SERVING
-    for kind in _kinds(model):
-        names.update(part_class(kind).requires)
+    for part in map(part_class, _kinds(model)):
+        names.update(part.requires)
+        names.update(plugin.name for plugin in map(plugins.owner, part.__mro__) if plugin)
     return list(map(_pinned, sorted(names)))
 
 
