@@ -97,7 +97,7 @@ class Proxy(ThreadingHTTPServer):
 def proxy(backend, monkeypatch, tmp_path):
     # The package travels with each model, a request for each file. One file is enough here.
     (package := tmp_path / "package").mkdir()
-    shutil.copy(logged_model._PACKAGE / "serving.py", package)
+    shutil.copy(logged_model._PACKAGE / "inference" / "serving.py", package)
     monkeypatch.setattr(logged_model, "_PACKAGE", package)
     monkeypatch.setattr(tracking, "RETRY_SECONDS", 0)
     with Proxy(backend[0]) as proxy:
