@@ -35,6 +35,9 @@ trainer: # arguments of Lightning's Trainer; add others with +
   devices: 1
   precision: auto # bf16-mixed where the hardware is faster with it, else 32-true
   max_epochs: ${optimizer.max_epochs}
+  callbacks: null # a list, such as [{_target_: pytorch_lightning.callbacks.ModelCheckpoint}]
+  logger: null # beside MLflow, such as {_target_: pytorch_lightning.loggers.CSVLogger}
+scheduler: null # of the learning rate, such as {_target_: torch.optim.lr_scheduler.StepLR, step_size: 10}
 
 data_dir: data # downloads
 cache_dir: .cache/lexigraph # fitted stages; null keeps none
@@ -68,4 +71,4 @@ hydra:
       Groups:
       $APP_CONFIG_GROUPS
       Common keys: seed, split.shares, score_test, inductive, refit, patience, trainer.max_epochs,
-      trainer.accelerator, optimizer.lr, data_dir, cache_dir, tracking.uri, hydra.run.dir
+      trainer.accelerator, trainer.callbacks, scheduler, optimizer.lr, data_dir, cache_dir, tracking.uri, hydra.run.dir

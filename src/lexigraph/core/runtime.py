@@ -12,7 +12,7 @@ import numpy as np
 from lexigraph.core.storage.cache import Cache
 from lexigraph.core.task import Task
 
-Epoch = dict[str, float]  # epoch, seconds, train/loss, val/loss
+Epoch = dict[str, float]  # epoch, seconds, train/loss, val/loss if it validated, lr if scheduled
 IMPORTS = "imports"  # a stage that does not count towards those around it
 
 
@@ -30,15 +30,19 @@ class Supervision:
 class Runtime:
     seed: int = 0
     trainer: dict[str, Any] = field(default_factory=dict)  # arguments of Lightning's Trainer
+    scheduler: dict[str, Any] | None = None  # of the learning rate: a `_target_` and its arguments
     cache: Cache = field(default_factory=Cache)
     on_epoch: Callable[[Epoch], None] = lambda epoch: None
+    reported: bool = True  # whether the user's loggers and monitoring callbacks see this fit
+    lightning_folder: Path | None = None  # the default place for their files
     checkpoints: Path | None = None  # a folder of this run's own
     checkpoint_seconds: float = 60
     seconds: dict[str, float] = field(default_factory=dict)
+    learning_rates: list[float] = field(default_factory=list)  # of each reported epoch, for a refit
 
     def unreported(self) -> "Runtime":
         """For a fit whose epochs are not the run's learning curve."""
-        return replace(self, on_epoch=lambda epoch: None)
+        return replace(self, on_epoch=lambda epoch: None, reported=False)
 
     @contextmanager
     def timed(self, stage: str) -> Iterator[None]:

@@ -1,6 +1,7 @@
 """One run, top to bottom: load, split, fit a pipeline, score, record."""
 
 import dataclasses
+import math
 import statistics
 import time
 from pathlib import Path
@@ -42,6 +43,7 @@ class Experiment:
         self.runtime = dataclasses.replace(
             wiring.runtime(settings),
             trainer=on_own_gpu(settings.trainer),
+            lightning_folder=output.folder / "lightning",
             checkpoints=output.folder / run_folder.CHECKPOINTS / self.record.key,
         )
         self.record.device = self.pipeline.learner.device_for(self.runtime).type
@@ -103,8 +105,10 @@ class Experiment:
         self.pipeline.save(folder / run_folder.MODEL)
         self.pipeline.write_outputs(folder, evaluation.results())
         write_table(folder / run_folder.PREDICTIONS, evaluation.table())
+        # Not every epoch validates.
+        blank = {name: math.nan for epoch in self.history for name in epoch}
         for name, rows in {
-            run_folder.HISTORY: self.history,
+            run_folder.HISTORY: [blank | epoch for epoch in self.history],
             run_folder.NOISE: evaluation.noise_scores,
         }.items():
             if rows:

@@ -19,6 +19,7 @@ from lexigraph.models.base import Network
 from lexigraph.ops.dual import DualBatch, dealt, shared_step
 from lexigraph.ops.head import head_loss
 from lexigraph.stages import Inputs
+from lexigraph.training.arguments import loop_settings
 from lexigraph.training.losses import Loss
 from lexigraph.training.memory import check_memory
 from lexigraph.training.optimizers import Dual, Optimizer
@@ -48,6 +49,10 @@ def solve_in_dual(
         and loss.curvature > 0
         and isinstance(inputs.features, csr_array)
     ):
+        return False
+    met = ("trainer.deterministic", "trainer.benchmark")  # it is seeded, and runs on the CPU
+    if keys := [key for key in loop_settings(runtime.trainer, runtime.scheduler) if key not in met]:
+        log.info("L-BFGS trains in place of the dual solver, which cannot obey %s.", ", ".join(keys))
         return False
     check_memory(4 * rows * network.sizes.classes, network.device, network, optimizer)  # A, on the CPU
     c = 1 / (optimizer.strength(rows) * rows)

@@ -12,6 +12,7 @@ from lexigraph.core.runtime import Runtime, Supervision
 from lexigraph.features.base import Features
 from lexigraph.parts import Share
 from lexigraph.stages import Inputs, Results
+from lexigraph.training.arguments import for_fallback
 from lexigraph.training.learner import Learner, with_rows
 
 
@@ -26,11 +27,18 @@ class Paired(Learner):
     def fit(self, inputs: Inputs, supervision: Supervision, runtime: Runtime) -> None:
         self.main.fit(inputs, supervision, runtime)
         with runtime.timed("fallback"):
-            self.fallback.fit(self.alone(inputs), supervision, runtime.unreported())
+            self.fallback.fit(self.alone(inputs), supervision, for_fallback(runtime))
 
     def refit(self, inputs: Inputs, supervision: Supervision, runtime: Runtime) -> None:
         self.main.refit(inputs, supervision, runtime)
-        self.fallback.refit(self.alone(inputs), supervision, runtime)
+        self.fallback.refit(self.alone(inputs), supervision, for_fallback(runtime))
+
+    def embedding_width(self) -> int | None:
+        return self.main.embedding_width()
+
+    def new_embeddings(self, inputs: Inputs) -> Iterator[Tensor]:
+        """The main model's for every row, so that all are in one space."""
+        return self.main.new_embeddings(inputs)
 
     def write_outputs(self, folder: Path, results: Results) -> None:
         self.main.write_outputs(folder, results)

@@ -1,43 +1,76 @@
 """The LightningModule that trains every network."""
 
 from collections import defaultdict
+from functools import partial
 from typing import Any
 
 import pytorch_lightning as pl
 import torch
+from torch.optim.lr_scheduler import ReduceLROnPlateau
 
-from lexigraph.core.runtime import Supervision
+from lexigraph.core.runtime import Runtime, Supervision
+from lexigraph.core.task import Task
 from lexigraph.models.base import Network
 from lexigraph.ops.devices import reseed
 from lexigraph.ops.head import by_autograd, head_loss
 from lexigraph.training.datamodule import Batch
 from lexigraph.training.losses import Loss
 from lexigraph.training.optimizers import Optimizer
+from lexigraph.training.schedulers import monitored, scheduler_config
 
 
 class NetworkModule(pl.LightningModule):
     def __init__(
-        self, network: Network, loss: Loss, optimizer: Optimizer, supervision: Supervision, seed: int
+        self, network: Network, loss: Loss, optimizer: Optimizer, supervision: Supervision, runtime: Runtime
     ) -> None:
         super().__init__()
-        self.network, self.recipe, self.seed, self.rows = network, optimizer, seed, len(supervision.train)
+        self.network, self.recipe, self.runtime = network, optimizer, runtime
+        self.task, self.rows = supervision.task, len(supervision.train)
         self.block_loss = loss.on(supervision.task)
         self.measures = {"val/loss": self.block_loss}
         if optimizer.monitor == "error":
             self.measures["val/error"] = by_autograd(supervision.task.mistakes)
         # Kept here, on the device, because `self.log` costs as much as a small graph's whole epoch.
         self._losses: dict[str, dict[int, tuple[torch.Tensor, int]]] = defaultdict(dict)
+        self._means: dict[str, float] | None = None
+
+    def measure_accuracy(self) -> None:
+        """Adds `val/accuracy`, at the cost of another pass through the last layer."""
+        self.measures["val/accuracy"] = by_autograd(partial(_right_rows, self.task))
 
     def configure_optimizers(self) -> Any:
         optimizer = self.recipe.create(self.network)
-        if self.recipe.warmup is None:
-            return optimizer
-        steps = int(self.trainer.estimated_stepping_batches)
-        schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: self.recipe.rate(step, steps))
-        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
+        config = scheduler_config(optimizer, self.recipe, self.runtime, self.trainer)
+        return {"optimizer": optimizer, "lr_scheduler": config} if config else optimizer
 
     def on_train_epoch_start(self) -> None:
+        self._losses.clear()
         self._reseed()  # so that a run which resumes here draws what an undisturbed one would
+
+    def on_train_epoch_end(self) -> None:
+        """Lightning would step on a plateau after the checkpoint is saved, and on stale scores too."""
+        for config in self.trainer.lr_scheduler_configs:
+            score = self.epoch_means().get(monitored(self.runtime.scheduler))
+            if isinstance(config.scheduler, ReduceLROnPlateau) and score is not None:
+                config.scheduler.step(score)
+
+    def lr_scheduler_step(self, scheduler: Any, metric: Any) -> None:
+        if not isinstance(scheduler, ReduceLROnPlateau):
+            scheduler.step()
+
+    def configure_gradient_clipping(
+        self,
+        optimizer: Any,
+        gradient_clip_val: float | None = None,
+        gradient_clip_algorithm: str | None = None,
+    ) -> None:
+        """Lightning will not clip for a fused optimiser, lest gradients be scaled. In bfloat16 none are."""
+        if gradient_clip_val:
+            plugin = self.trainer.precision_plugin
+            clip = (
+                plugin.clip_grad_by_value if gradient_clip_algorithm == "value" else plugin.clip_grad_by_norm
+            )
+            clip(optimizer, gradient_clip_val)
 
     def training_step(self, batch: Batch, index: int) -> torch.Tensor:
         if self.recipe.searches:
@@ -53,18 +86,30 @@ class NetworkModule(pl.LightningModule):
             self._note(name, index, head_loss(hidden, self.network.head, batch.targets, measure), batch)
 
     def epoch_means(self) -> dict[str, float]:
-        """The epoch's losses over all processes, fetched from the device in one go."""
-        notes = {name: list(batches.values()) for name, batches in self._losses.items()}
-        self._losses.clear()
-        values = torch.stack([value for batches in notes.values() for value, _ in batches])
-        fetched = iter(self.trainer.strategy.reduce(values).tolist())
-        return {
-            name: sum(rows * next(fetched) for _, rows in batches) / sum(rows for _, rows in batches)
-            for name, batches in notes.items()
-        }
+        """The epoch's measures so far, over all processes, fetched from the device in one go."""
+        if self._means is None:
+            notes = {name: list(batches.values()) for name, batches in self._losses.items()}
+            values = torch.stack([value for batches in notes.values() for value, _ in batches])
+            fetched = iter(self.trainer.strategy.reduce(values).tolist())
+            self._means = {
+                name: sum(rows * next(fetched) for _, rows in batches) / sum(rows for _, rows in batches)
+                for name, batches in notes.items()
+            }
+        return self._means
+
+    def step_loss(self, index: int) -> torch.Tensor:
+        return self._losses["train/loss"][index][0]
 
     def _note(self, name: str, index: int, loss: torch.Tensor, batch: Batch) -> None:
         self._losses[name][index] = (loss if batch.weight == 1 else loss * batch.weight), batch.rows
+        self._means = None
 
     def _reseed(self) -> None:
-        reseed(self.device, hash((self.seed, self.global_step)) % 2**63)
+        reseed(self.device, hash((self.runtime.seed, self.global_step)) % 2**63)
+
+
+def _right_rows(task: Task, logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+    """With several labels a row, the whole set must be right, at a threshold of a half."""
+    chosen = (logits > 0) & (not task.exclusive)
+    chosen.scatter_(1, logits.argmax(1, keepdim=True), True)
+    return (chosen == task.indicators(targets)).all(1).sum()

@@ -11,10 +11,11 @@ from lexigraph.core.errors import UserError
 from lexigraph.core.ranks import rank_variables
 from lexigraph.core.startup import importing_later
 from lexigraph.ops.devices import accelerator_for
+from lexigraph.training.arguments import PLACEMENT
 
 
 def device_for(options: dict[str, Any]) -> torch.device:
-    """The device that Lightning picks. It also finds what is wrong with `trainer.*`, before any work."""
+    """The device that Lightning picks."""
     return _placement(json.dumps(options))[0]
 
 
@@ -44,7 +45,7 @@ def _check_rank(options: dict[str, Any]) -> None:
 @cache
 def _placement(text: str) -> tuple[torch.device, int]:
     options = {
-        name: value for name, value in json.loads(text).items() if name not in ("precision", "max_epochs")
+        name: value for name, value in json.loads(text).items() if name in PLACEMENT and value is not None
     }
     options["accelerator"] = accelerator_for(options.get("accelerator", "auto"))
     if options == {"accelerator": "cpu", "devices": 1}:

@@ -14,6 +14,7 @@ from omegaconf import DictConfig, OmegaConf
 from lexigraph.core.errors import UserError
 from lexigraph.experiments.config.compatibility import check_fit
 from lexigraph.parts import Count, NonNegative, Seed, Share, checked
+from lexigraph.training.arguments import check_arguments
 
 Spec = dict[str, Any]  # a part's kind and settings; see `parts.build`
 
@@ -21,7 +22,6 @@ _LOCATION_KEYS = re.compile(
     r"tracking\..*|parallel|experiment|search|checkpoint_seconds|(.*\.)?(data_dir|cache_dir|takes|gives)"
     r"|dataset\.(path|edges|interactions|url|size|write_to|published|\w+_sha256)(\..*)?"
 )
-PRECISIONS = ("auto", "32-true", "32", "bf16-mixed")
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,7 @@ class Settings:
     cache_dir: str | None
     tracking: TrackingSettings
     trainer: Spec
+    scheduler: Spec | None
     dataset: Spec
     text: Spec
     features: Spec
@@ -99,8 +100,7 @@ def read_settings(config: DictConfig, choices: Mapping[str, str | None]) -> Sett
         )
     if settings.split.group_column and "group_column" not in settings.dataset:
         raise UserError("split.group_column names a column of a table. Leave it out, or use dataset=table.")
-    if str(precision := settings.trainer["precision"]) not in PRECISIONS:
-        raise UserError(f"trainer.precision={precision} is not allowed: choose from {', '.join(PRECISIONS)}.")
+    check_arguments(settings.trainer)
     check_fit(values, settings.choices)
     return settings
 

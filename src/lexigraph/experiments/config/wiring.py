@@ -3,15 +3,20 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from lexigraph.core.console import log
 from lexigraph.core.errors import UserError
+from lexigraph.core.startup import importing_later
 from lexigraph.datasets.base import Dataset
+from lexigraph.experiments.config.compatibility import MismatchError
 from lexigraph.experiments.config.settings import Settings, Spec
-from lexigraph.parts import Count, build, checked
+from lexigraph.parts import build
+from lexigraph.training.arguments import loop_settings
 
 if TYPE_CHECKING:  # these import torch, which waits until the dataset's files have been checked
     from lexigraph.core.runtime import Runtime
     from lexigraph.noise.base import Noise
     from lexigraph.pipeline import Pipeline
+    from lexigraph.training.optimizers import Optimizer
 
 _DECLARATIONS = ("takes", "gives", "published")
 
@@ -43,9 +48,9 @@ def pipeline(settings: Settings) -> "Pipeline":
             optimizer=_part(optimizer, f"{prefix}optimizer"),
         )
 
-    max_epochs = checked(settings.trainer["max_epochs"], Count, "trainer.max_epochs")
-    stopping = {"max_epochs": max_epochs, "patience": settings.patience}
+    stopping = {"max_epochs": settings.trainer["max_epochs"], "patience": settings.patience}
     main = learner(settings.model, settings.loss, settings.optimizer | stopping, "")
+    _check_training_loop(settings, main.optimizer if isinstance(main, NetworkLearner) else None)
     if (spec := dict(settings.fallback))["kind"]:
         second = learner(spec.pop("model"), spec.pop("loss"), spec.pop("optimizer"), "fallback.")
         main = _part(spec | {"main": main, "fallback": second}, "fallback")
@@ -55,6 +60,31 @@ def pipeline(settings: Settings) -> "Pipeline":
         graph=_part(settings.graph, "graph"),
         learner=main,
     )
+
+
+def _check_training_loop(settings: Settings, optimizer: "Optimizer | None") -> None:
+    """Refuses, before any work, what the model's training cannot obey. No optimiser means no Lightning."""
+    keys, trainer = loop_settings(settings.trainer, settings.scheduler), settings.trainer
+    if optimizer is None:
+        model = f"model={settings.choices['model']} does not train with Lightning"
+        if keys:
+            raise MismatchError(f"{model}. Leave out {', '.join(keys)}, or choose a network, such as stgcn.")
+        if trainer["max_epochs"] != settings.optimizer["max_epochs"]:
+            log.warning("%s, so trainer.max_epochs does not affect it.", model)
+        return
+    for name, neutral in {"gradient_clip_val": 0, "accumulate_grad_batches": 1}.items():
+        if optimizer.searches and (trainer.get(name) or neutral) != neutral:
+            raise MismatchError(
+                f"trainer.{name} cannot work with L-BFGS, whose line search needs each batch's exact "
+                "gradient. Leave it out, or set optimizer=adam."
+            )
+    if settings.scheduler and optimizer.warmup is not None:
+        raise MismatchError("scheduler and optimizer.warmup both set the rate. Add optimizer.warmup=null.")
+    if keys:
+        with importing_later():
+            from lexigraph.training.options import check_options
+
+        check_options(optimizer, runtime(settings))
 
 
 def noise(settings: Settings) -> "Noise | None":
@@ -77,6 +107,7 @@ def runtime(settings: Settings) -> "Runtime":
     return Runtime(
         seed=settings.seed,
         trainer=settings.trainer,
+        scheduler=settings.scheduler,
         cache=Cache(folder),
         checkpoint_seconds=settings.checkpoint_seconds,
     )
