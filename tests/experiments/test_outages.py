@@ -96,8 +96,8 @@ class Proxy(ThreadingHTTPServer):
 @pytest.fixture
 def proxy(backend, monkeypatch, tmp_path):
     # The package travels with each model, a request for each file. One file is enough here.
-    (package := tmp_path / "package").mkdir()
-    shutil.copy(logged_model._PACKAGE / "inference" / "serving.py", package)
+    ((package := tmp_path / "package") / "inference").mkdir(parents=True)
+    shutil.copy(logged_model._PACKAGE / "inference" / "logged_script.py", package / "inference")
     monkeypatch.setattr(logged_model, "_PACKAGE", package)
     monkeypatch.setattr(tracking, "RETRY_SECONDS", 0)
     with Proxy(backend[0]) as proxy:
