@@ -63,6 +63,26 @@ def stgcn_epoch(bench: Bench) -> None:
 
 
 @case
+def gnn_epoch(bench: Bench) -> None:
+    datasets = {"20,000 rows, 10 classes": ["dataset.rows=20000", "dataset.classes=10"]}
+    for data in _beauty(bench):
+        datasets["Beauty"] = data
+    for conv, name in product(("GCNConv", "SAGEConv", "GATConv"), datasets):
+        data = ["model=gnn", f"model.conv={conv}", *datasets[name], "fallback=none", "trainer.max_epochs=10"]
+        ours = bench.ours(*data)
+        for layout in ("edge_index", "csr") if conv != "GATConv" else ("edge_index",):
+            theirs = bench.peer("gnn", layout, *data)
+            theirs.figures.pop("val/accuracy")  # too few epochs to compare
+            row(f"{conv} epoch, {name}", ours, f"a plain PyG script, on {layout}", theirs, EPOCH)
+
+
+@case
+def gat_large(bench: Bench) -> None:
+    ours = bench.ours("model=gat", *HOME_KITCHEN, "trainer.max_epochs=2", "fallback.optimizer.max_epochs=1")
+    row("GAT epoch, Home & Kitchen's size", ours, figure=EPOCH)
+
+
+@case
 def stgcn_cold(bench: Bench) -> None:
     data = ["model=stgcn", *bench.catalogue(), COLD]
     row(

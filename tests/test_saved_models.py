@@ -20,6 +20,8 @@ VECTORS = "features.dimensions=4"
 FAMILIES = {
     "stgcn": f"model=stgcn {VECTORS} model.hidden=4 fallback.model.layers=[4]",
     "sage": f"model=sage graph=interactions {VECTORS} model.hidden=4 fallback=none",
+    "gnn": f"model=gat {VECTORS} model.hidden=4 model.heads=2 model.neighbours=2 fallback=none",
+    "gnn_hops": f"model=appnp {VECTORS} model.hidden=4 model.norm=batch fallback=none",
     "knn": "model=stgcn graph=knn graph.vectors.dimensions=4 features=tfidf model.hidden=4 fallback=none",
     "textgcn": "model=textgcn model.hidden=4 text=papers",
     "sgc": "model=sgc",

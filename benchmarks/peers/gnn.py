@@ -1,0 +1,47 @@
+"""The usual PyG script: two of one layer, on the whole graph, given as `edge_index` or as `csr`."""
+
+import sys
+
+import torch
+import torch.nn.functional as F
+import torch_geometric.nn as pyg
+
+from benchmarks.peers.common import Job, fit, job
+from benchmarks.peers.gcn import as_torch
+
+
+def train(layout: str, task: Job) -> None:
+    settings, device = task.settings, task.device
+    x, targets, train_rows, val_rows = (
+        torch.from_numpy(array).to(device) for array in (task.stage("features"), task.targets, *task.rows)
+    )
+    edges = as_torch(task.stage("graph").weights().sorted_indices(), device)
+    edges = edges if layout == "csr" else edges.to_sparse_coo().indices()
+    name, hidden = settings.model["conv"], settings.model["hidden"]
+    options = {"cached": True} if name == "GCNConv" else {}
+    first, second = layers = torch.nn.ModuleList(
+        getattr(pyg, name)(*widths, **options)
+        for widths in [(x.shape[1], hidden), (hidden, int(targets.max()) + 1)]
+    ).to(device)
+    optimizer = torch.optim.Adam(
+        layers.parameters(), settings.optimizer["lr"], weight_decay=settings.optimizer["weight_decay"]
+    )
+
+    def logits(training: bool) -> torch.Tensor:
+        return second(F.dropout(first(x, edges).relu(), settings.model["dropout"], training), edges)
+
+    def epoch() -> tuple[float, float]:
+        optimizer.zero_grad()
+        F.cross_entropy(logits(True)[train_rows], targets[train_rows]).backward()
+        optimizer.step()
+        with torch.no_grad():
+            scores = logits(False)[val_rows]
+        accuracy = (scores.argmax(1) == targets[val_rows]).float().mean()
+        return F.cross_entropy(scores, targets[val_rows]).item(), accuracy.item()
+
+    fit(epoch, settings.trainer["max_epochs"], settings.patience)
+
+
+if __name__ == "__main__":
+    torch.manual_seed(0)
+    train(sys.argv[1], job())

@@ -1,0 +1,19 @@
+# @package _global_
+# python -m src.run -m search=gnn
+defaults:
+  - /hydra/sweeper/search@hydra.sweeper
+  - override /model: gnn
+
+score_test: false
+hydra:
+  mode: MULTIRUN
+  sweeper:
+    params:
+      optimizer.lr: tag(log, interval(1e-3, 0.03))
+      optimizer.weight_decay: tag(log, interval(1e-6, 3e-3))
+      model.dropout: interval(0.0, 0.7)
+      model.hidden: 64, 128, 256
+      model.conv: GCNConv, SAGEConv, GraphConv, GATv2Conv
+      model.layers: 1, 2, 3
+      model.norm: none, layer, batch
+      model.residual: true, false
