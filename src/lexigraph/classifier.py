@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from lexigraph.api import matrices
@@ -195,6 +196,38 @@ class Classifier(ClassifierMixin, BaseEstimator):
             return matrices.in_kind(chosen, given, table.index)
         names = [name for block in blocks for name in block]
         return given.values_of(names) if task.exclusive else np.array(names, object)
+
+    def _has_hidden_rows(self) -> bool:
+        check_is_fitted(self)
+        return bool(self.pipeline_.embedding_width())
+
+    @available_if(_has_hidden_rows)
+    def transform(self, X: Rows, *, edges: PairSource = None, interactions: PairSource = None) -> np.ndarray:
+        """Give each row's embedding: the hidden row that the model's last layer reads.
+
+        Only a fitted model with a hidden layer has this method, so "auto" and the linear ones do not.
+
+        Parameters
+        ----------
+        X, edges, interactions
+            As in `fit`. Edges may point at the ids of training rows.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_hidden)
+
+        Examples
+        --------
+        >>> from lexigraph import Classifier
+        >>> texts = ["steel saucepan", "frying pan", "claw hammer", "cordless drill"] * 10
+        >>> classifier = Classifier("swem", options={"features": "tfidf", "model.layers": [8]})
+        >>> classifier.fit(texts, [10, 10, 2, 2] * 10).transform(["small saucepan", "drill"]).shape
+        (2, 8)
+        """
+        pipeline, pairs = self.pipeline_, (as_pairs(edges, "edges"), as_pairs(interactions, "interactions"))
+        batches = new_rows(as_table(X, pipeline.columns), *pairs, pipeline.columns)
+        empty = np.empty((0, pipeline.embedding_width()), np.float32)
+        return np.concatenate([empty, *(pipeline.embeddings(pipeline.new_inputs(rows)) for rows in batches)])
 
     def score(
         self,

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from lexigraph.core.errors import UserError
 from lexigraph.core.runtime import Runtime, Supervision
 from lexigraph.core.storage import saved_model
 from lexigraph.core.task import Task, task_for
@@ -146,6 +147,21 @@ class Pipeline(Part, kind="pipeline/standard"):
         for block, logits in with_rows(self.learner.new_logits(inputs), np.arange(len(inputs))):
             probabilities[block] = self._calibrated(logits, unlinked[block])
         return Answer(probabilities, unlinked)
+
+    def embedding_width(self) -> int:
+        if (width := self.learner.embedding_width()) is None:
+            raise UserError(
+                "This model has no hidden rows to give as embeddings: it scores the classes directly. "
+                "Train one with a hidden layer, such as model=swem, or model=gat if there are links."
+            )
+        return width
+
+    def embeddings(self, inputs: Inputs) -> np.ndarray:
+        """Rows × `embedding_width`, for new rows: what the model's last layer reads."""
+        embeddings = np.empty((len(inputs), self.embedding_width()), np.float32)
+        for block, hidden in with_rows(self.learner.new_embeddings(inputs), np.arange(len(inputs))):
+            embeddings[block] = hidden.cpu().numpy()
+        return embeddings
 
     def _calibrated(self, logits: torch.Tensor, unlinked: np.ndarray) -> np.ndarray:
         if unlinked.all():

@@ -63,6 +63,9 @@ def _parser() -> argparse.ArgumentParser:
         "--explain", action="store_true", help="add the words, neighbours and topics behind it"
     )
     predict.add_argument(
+        "--embeddings", action="store_true", help="add the model's hidden rows, in .parquet or .jsonl"
+    )
+    predict.add_argument(
         "--target-accuracy", type=_share, metavar="P", help="label only rows sure enough for P, such as 0.95"
     )
 

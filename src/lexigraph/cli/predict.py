@@ -25,6 +25,7 @@ def predict(
     output: Path | None,
     top: int,
     explain: bool,
+    embeddings: bool,
     target_accuracy: float | None,
 ) -> None:
     folder, relations = saved_model.find(model), _relations(edges)
@@ -33,6 +34,10 @@ def predict(
         if output and output.exists() and any(map(output.samefile, paths)):
             raise UserError(f"--output {output} is an input file. Choose another name.")
     writer = TableWriter(output)
+    if embeddings and not writer.holds_lists:
+        raise UserError(
+            "--embeddings gives a list for each row. Add an --output that ends in .parquet or .jsonl."
+        )
 
     with importing():  # torch waits for the checks above
         from lexigraph.inference.explain import explanations
@@ -40,6 +45,8 @@ def predict(
         from lexigraph.pipeline import Pipeline
 
         pipeline = Pipeline.load(folder)
+    if embeddings:
+        pipeline.embedding_width()  # refuses a model without any, before the input is read
     review = Review(pipeline, target_accuracy) if target_accuracy else None
     if review and math.isinf(max(review.linked, review.unlinked)):
         which = "" if math.isinf(review.linked) else " without links"
@@ -53,7 +60,13 @@ def predict(
         answer = pipeline.answer(inputs)
         decisions = pipeline.task.decide(answer.probabilities, top)
         reasons = explanations(pipeline, batch, answer.probabilities) if explain else {}
-        return {"id": batch.ids, **(review.apply(answer, decisions) if review else decisions), **reasons}
+        hidden = {"embedding": pipeline.embeddings(inputs)} if embeddings else {}
+        return {
+            "id": batch.ids,
+            **(review.apply(answer, decisions) if review else decisions),
+            **reasons,
+            **hidden,
+        }
 
     rows = unused = 0
     with writer, progress(None, "Predicting", unit=" rows") as bar:

@@ -15,7 +15,7 @@ import numpy as np
 from lexigraph.core.errors import UserError
 from lexigraph.tables.formulas import guard
 
-Batch = Mapping[str, list[str] | np.ndarray]
+Batch = Mapping[str, list[str] | np.ndarray]  # a matrix is a column of lists
 
 _SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet", ".csv.gz", ".tsv.gz", ".jsonl.gz")
 
@@ -36,6 +36,10 @@ class TableWriter:
         self._gzipped = name.endswith(".gz")
         self._format = name.removesuffix(".gz").rpartition(".")[2]
         self._started = False
+
+    @property
+    def holds_lists(self) -> bool:
+        return self._format in ("jsonl", "parquet")
 
     def __enter__(self) -> Self:
         self._open = ExitStack()
@@ -67,8 +71,12 @@ class TableWriter:
         import pyarrow as pa
         from pyarrow.parquet import ParquetWriter
 
-        arrays = [pa.array(cells, None if _is_numeric(cells) else pa.string()) for cells in columns.values()]
-        table = pa.table(arrays, names=list(columns))
+        def column(cells: list[str] | np.ndarray) -> Any:
+            if isinstance(cells, np.ndarray) and cells.ndim == 2:
+                return pa.ListArray.from_arrays(np.arange(len(cells) + 1) * cells.shape[1], cells.ravel())
+            return pa.array(cells, None if _is_numeric(cells) else pa.string())
+
+        table = pa.table(list(map(column, columns.values())), names=list(columns))
         if not self._started:
             self._parquet = self._open.enter_context(ParquetWriter(self._file, table.schema))
         self._parquet.write_table(table)

@@ -59,6 +59,14 @@ class Learner(Part):
         """For rows that were not."""
         raise NotImplementedError
 
+    def embedding_width(self) -> int | None:
+        """The length of a fitted model's hidden rows, or None if it has none."""
+        return None
+
+    def new_embeddings(self, inputs: Inputs) -> Iterator[Tensor]:
+        """The hidden rows of new rows, in blocks."""
+        raise NotImplementedError
+
     def write_outputs(self, folder: Path, results: Results) -> None:
         """Adds any files of its own to the run's folder."""
 
@@ -130,6 +138,13 @@ class NetworkLearner(Learner, kind="learner/network"):
     def new_logits(self, inputs: Inputs) -> Iterator[Tensor]:
         for hidden in self.network.new_hidden_rows(inputs, self.memory):
             yield from logit_blocks(hidden, self.network.head)
+
+    def embedding_width(self) -> int | None:
+        return self.network.head.in_features if self.network.head else None
+
+    @torch.no_grad()
+    def new_embeddings(self, inputs: Inputs) -> Iterator[Tensor]:
+        yield from self.network.new_hidden_rows(inputs, self.memory)
 
     def state(self) -> dict[str, Any]:
         memory = {name: rows.detach().cpu().numpy() for name, rows in self.memory.items()}
