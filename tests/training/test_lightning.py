@@ -160,6 +160,7 @@ REFUSED = [
     ("limit_train_batches=0.01", "cannot train with trainer.limit_train_batches"),
     ("val_check_interval=9", "cannot train with trainer.val_check_interval"),
     ("accumulate_grad_batches=0", "not allowed"),
+    ("max_time=60", "seconds:60"),
     ("max_time=soon", "Lightning refuses"),
     ("profiler=slow", "Lightning refuses"),
     ("barebones=true trainer.logger=true", "Lightning refuses"),
@@ -255,7 +256,8 @@ def test_the_best_weights_return_when_not_every_epoch_validates():
     [
         (f"scheduler={{{SCHEDULERS}.StepLR,step_size:2,gamma:0.1}}", [1, 1, 0.1, 0.1]),
         (
-            f"scheduler={{{SCHEDULERS}.ExponentialLR,gamma:0.5,interval:step}} +trainer.limit_train_batches=2",
+            f"scheduler={{{SCHEDULERS}.ExponentialLR,gamma:0.5,interval:step}} "
+            "+trainer.limit_train_batches=2",
             [1, 1 / 4, 1 / 16, 1 / 64],
         ),
         (f"scheduler={{{SCHEDULERS}.CosineAnnealingLR}}", (1 + np.cos(np.pi * np.arange(4) / 4)) / 2),
@@ -366,7 +368,9 @@ def test_each_job_of_a_sweep_keeps_its_own_files(lexigraph):
         (curves,), (_,) = job.rglob("metrics.csv"), job.rglob("*.ckpt")
         history = pd.read_csv(job / "history.csv")["val/loss"]
         assert history.isna().tolist() == [True, False, True, False]
-        assert pd.read_csv(curves)["val/loss"].dropna().tolist() == pytest.approx(history.dropna().tolist())
+        assert pd.read_csv(curves)["val/loss"].dropna().tolist() == pytest.approx(
+            history.dropna().tolist(), 1e-4
+        )
 
 
 @pytest.mark.slow

@@ -78,6 +78,8 @@ _FOR_FALLBACKS = (*PLACEMENT, "precision", "deterministic", "benchmark", "fast_d
 
 
 def check_arguments(options: Mapping[str, Any]) -> None:
+    if isinstance(time := options.get("max_time"), int | float):
+        raise UserError(f"trainer.max_time={time} has no unit. Write '+trainer.max_time={{seconds:{time}}}'.")
     for name, value in (dict.fromkeys(_REQUIRED) | dict(options)).items():
         if name in REFUSED:
             if _is_set(value):

@@ -1,6 +1,7 @@
 """One network trained by Lightning's Trainer."""
 
 from pickle import UnpicklingError
+from typing import Any
 
 from lexigraph.core.console import log, progress
 from lexigraph.core.errors import UserError
@@ -36,7 +37,7 @@ def fit_network(
     network.prepare(inputs, supervision.train)
     asked = runtime.trainer.get("precision", "auto")
     bfloat16 = mixed(asked, network.device) and not (optimizer.searches and asked == "auto")
-    options = trainer_options(runtime) | {
+    options: dict[str, Any] = trainer_options(runtime) | {
         "max_epochs": optimizer.max_epochs,
         "precision": "bf16-mixed" if bfloat16 else "32-true",
     }

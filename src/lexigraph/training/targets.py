@@ -42,7 +42,7 @@ def instantiate(spec: Any, base: type, key: str, *first: Any, **defaults: Any) -
             return by_hydra(spec | {"_target_": cls, "_partial_": True, "_convert_": "all"})(*first)
     except Exception as error:
         cause = " ".join(str(error).split())
-        raise UserError(f"{key}: cannot make a {cls.__name__} of these arguments: {cause}") from None
+        raise UserError(f"{key}: cannot make {cls.__name__} from these arguments: {cause}") from None
 
 
 @contextmanager
