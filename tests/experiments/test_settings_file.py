@@ -30,6 +30,13 @@ def test_the_file_is_obeyed_and_the_command_line_wins(lexigraph):
     assert json_of("run/metrics.json")["test/accuracy"] == 1
 
 
+def test_the_best_of_a_search_keeps_the_files_settings(lexigraph):
+    lexigraph(*RUN, "-m", "search=linear_svm", "hydra.sweeper.trials=1", "hydra.sweep.dir=search")
+    lexigraph("run", "--config-dir", "search", "experiment=best", "hydra.run.dir=best")
+    config = json_of("best/run.json")["config"]
+    assert (config["dataset"]["path"], config["seed"], config["score_test"]) == ("products.csv", 1, True)
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import optuna
+from hydra.core.default_element import GroupDefault
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import OmegaConf
 from optuna.trial import TrialState
@@ -139,13 +140,34 @@ def _write_trials(folder: Path, study: optuna.Study, space: Space, metric: str) 
     write_table(folder / run_folder.TRIALS, columns | settings)
 
 
+def _own_file(loader: Any, name: str) -> tuple[dict[str, Any], Any]:
+    """The options and values of a user's file of settings, less those about the search itself."""
+    picks: dict[str, Any] = {}
+    values: Any = OmegaConf.create()
+    if name.removesuffix(".yaml") == "config":
+        return picks, values
+    file = loader.repository.load_config(name)
+    for entry in file.defaults_list:
+        if isinstance(entry, GroupDefault):
+            picks["@".join(filter(None, [entry.group, entry.package])).lstrip("/")] = entry.value
+        elif not entry.is_self():
+            more_picks, more_values = _own_file(loader, entry.path)
+            picks, values = more_picks | picks, OmegaConf.merge(values, more_values)
+
+    def kept(key: Any) -> bool:
+        return not f"{key}=".startswith((*_ABOUT_THE_SEARCH, "hydra", "experiment="))
+
+    own = OmegaConf.masked_copy(file.config, list(filter(kept, file.config)))
+    return {group: option for group, option in picks.items() if kept(group)}, OmegaConf.merge(values, own)
+
+
 def _write_best(folder: Path, study: optuna.Study, space: Space, sweeper: Any) -> None:
     """As an option of the experiment group."""
     groups = sweeper.hydra_context.config_loader.list_groups("")
     typed = [item for item in space.fixed if not item.startswith(_ABOUT_THE_SEARCH)]
     typed += [f"{key}={value}" for key, value in as_overrides(study.best_params).items()]
-    picks = {"model": sweeper.config.hydra.runtime.choices["model"]}
-    values = OmegaConf.create()
+    picks, values = _own_file(sweeper.hydra_context.config_loader, sweeper.config.hydra.job.config_name)
+    picks["model"] = sweeper.config.hydra.runtime.choices["model"]
     for item in OverridesParser.create().parse_overrides(typed):
         if item.key_or_group in groups:
             picks[item.get_key_element().lstrip("+")] = item.value()
