@@ -78,8 +78,8 @@ def gnn_epoch(bench: Bench) -> None:
 
 @case
 def gat_large(bench: Bench) -> None:
-    ours = bench.ours("model=gat", *HOME_KITCHEN, "trainer.max_epochs=2", "fallback.optimizer.max_epochs=1")
-    row("GAT epoch, Home & Kitchen's size", ours, figure=EPOCH)
+    brief = ["features.passes=0.05", "trainer.max_epochs=1", "fallback.optimizer.max_epochs=1", COLD]
+    row("GAT epoch, Home & Kitchen's size", bench.ours("model=gat", *HOME_KITCHEN, *brief), figure=EPOCH)
 
 
 @case

@@ -14,7 +14,7 @@ model: # gnn.yaml explains the settings
   layers: 2
   hidden: 128
   heads: 4
-  norm: none
+  norm: layer
   residual: true
   dropout: 0.5
   neighbours: 10

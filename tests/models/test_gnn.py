@@ -95,6 +95,16 @@ def test_new_rows_are_nodes_that_only_receive(conv):
     close(found, by_pyg(model, np.pad(np.vstack([LINKS, NEW_LINKS]), ((0, 0), (0, NEW))))[ROWS:])
 
 
+@torch.no_grad()
+def test_chebyshev_gives_a_new_row_its_degree_though_it_sends_nothing():
+    model = network(conv="ChebConv", arguments={"K": 2}, layers=1, residual=False)
+    x, conv = (torch.from_numpy(FEATURES) @ model.weight + model.bias).relu(), model.convs[0]
+    degrees = np.outer(NEW_LINKS.sum(1), LINKS.sum(1))
+    spread = torch.from_numpy(NEW_LINKS / np.sqrt(np.where(degrees, degrees, np.inf))) @ x[:ROWS]
+    found = next(model.new_hidden_rows(new_inputs(np.arange(NEW)), model.remember(INPUTS)))
+    close(found, (conv.lins[0](x[ROWS:]) - conv.lins[1](spread) + conv.bias).relu())
+
+
 @pytest.mark.parametrize("conv", ["GCNConv", "GATConv", "APPNP", "ChebConv"])
 @torch.no_grad()
 def test_with_sampling_a_new_row_depends_on_no_other_and_on_no_seed(conv):

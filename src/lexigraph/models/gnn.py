@@ -50,7 +50,7 @@ class Gnn(Network, kind="model/gnn"):
         self.plan = self.convolution.plan
 
     def measure(self, inputs: Inputs[Matrix, Adjacency], classes: int) -> Sizes:
-        self.link_counts = (np.diff(inputs.graph.matrix.indptr) - 1).clip(max=self.neighbours)
+        self.link_counts = (np.diff(inputs.graph.matrix.indptr) - 1).clip(0, self.neighbours)
         return super().measure(inputs, classes)
 
     def build(self, sizes: Sizes) -> None:
@@ -70,7 +70,7 @@ class Gnn(Network, kind="model/gnn"):
 
     def activations(self, sizes: Sizes, rows: int) -> int:
         messages = 0 if self.plan.product else self.link_counts.mean()
-        return int(rows * self.hidden * (self.layers + 1) * (1 + messages))
+        return int(rows * self.hidden * (self.layers + messages))
 
     def _embedded(self, features: Constant) -> Tensor:
         hidden = features @ self.weight
@@ -116,7 +116,7 @@ class Gnn(Network, kind="model/gnn"):
     def _states(self, features: Matrix, sampler: Sampler, layers: int) -> list[Tensor]:
         """H of every row, before the first layer and after each. A layer takes a block of rows at a time."""
         states, rows = [self._embedded(constant(features, self.device))], np.arange(features.shape[0])
-        work = 1 + np.diff(sampler.graph.indptr).clip(max=self.neighbours)
+        work = 1 + np.diff(sampler.graph.indptr).clip(0, self.neighbours)
         # Several hops from any block reach most of the graph, so blocks would only repeat the work.
         spans = even_spans(work, MESSAGES_PER_BLOCK // self.hidden) if self.plan.hops == 1 else [slice(None)]
         for number in range(layers):

@@ -35,6 +35,7 @@ class Subgraph:
 
     nodes: np.ndarray
     targets: int
+    inner: int  # the first so many nodes have their links; the outermost have none
     edge_index: Tensor  # sources and targets, as places in `nodes`
     weights: Tensor
     degrees: Tensor  # of `nodes` in the whole graph: the sums of their links' weights
@@ -42,9 +43,8 @@ class Subgraph:
     @cached_property
     def with_in_degrees(self) -> tuple[Tensor, Tensor]:
         """With links from one further node, which give the outermost nodes their whole degree."""
-        reached = int(self.edge_index[1, -1]) + 1 if len(self.weights) else 0
-        outer = torch.arange(reached, len(self.nodes), device=self.weights.device)
-        return self._with(torch.full_like(outer, len(self.nodes)), outer, self.degrees[reached:])
+        outer = torch.arange(self.inner, len(self.nodes), device=self.weights.device)
+        return self._with(torch.full_like(outer, len(self.nodes)), outer, self.degrees[self.inner :])
 
     @cached_property
     def with_out_degrees(self) -> tuple[Tensor, Tensor]:
@@ -81,4 +81,5 @@ class Sampler:
             edges.append(np.stack([places[links.indices], targets]))
             weights.append(links.data)
         arrays = np.concatenate(edges, 1), np.concatenate(weights), self.degrees[nodes]
-        return Subgraph(nodes, len(rows), *(torch.from_numpy(array).to(self.device) for array in arrays))
+        tensors = (torch.from_numpy(array).to(self.device) for array in arrays)
+        return Subgraph(nodes, len(rows), len(nodes) - len(frontier), *tensors)
