@@ -151,7 +151,7 @@ def job_key(config: dict[str, Any], content: list[str]) -> str:
     named = [
         Path(value).expanduser()
         for key, value in settings.items()
-        if key.endswith((".path", ".name")) and value
+        if key.endswith((".path", ".name")) and value and not key.startswith("trainer.")
     ]
     files = [file for path in named for file in (path, *sorted(path.rglob("*"))) if file.is_file()]
     return fingerprint([repr(settings), content, list(map(file_fingerprint, files)), _code_version()])
