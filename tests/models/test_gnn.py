@@ -121,6 +121,12 @@ def test_training_samples_afresh_and_validation_as_scoring_does():
     assert not torch.allclose(model.train()(batch), model(batch))
 
 
+def test_a_layer_with_its_own_batch_norm_trains_on_a_batch_of_one():
+    model = network(conv="GENConv").train()
+    assert model(model.batcher(INPUTS)(np.array([3]))).isfinite().all()
+    assert all(module.training for module in model.modules())
+
+
 def test_a_sample_is_even_has_no_repeats_and_keeps_the_weight():
     torch.manual_seed(0)
     graph = csr_array(np.array([[1, 2, 3, 4, 5, 6, 7], [0, 9, 0, 0, 0, 0, 0], [0] * 7], np.float32))
@@ -159,6 +165,13 @@ def test_every_convolution_works_or_is_refused_with_a_reason():
         ({"arguments": {"cached": True}}, "each batch has a graph of its own"),
         ({"arguments": {"imporved": True}}, "GCNConv has: .*improved"),
         ({"arguments": {"aggr": "nothing"}}, "PyG says .*nothing"),
+        ({"conv": "APPNP", "arguments": {"K": 10**9}}, "K=1000000000 is too large"),
+        ({"conv": "MixHopConv", "arguments": {"powers": [0, 10**9]}}, "too large"),
+        ({"arguments": {"aggr": "lstm", "aggr_kwargs": {"num_layers": 10**9}}}, "too large"),
+        ({"conv": "ChebConv", "arguments": {"normalization": "rw"}}, "largest weight in each batch"),
+        ({"conv": "SAGEConv", "arguments": {"aggr": "lstm"}}, "reads the other rows"),
+        ({"conv": "SAGEConv", "arguments": {"aggr": "median"}}, "fails on a row without links"),
+        ({"conv": "APPNP", "arguments": {"dropout": 2}}, "between 0 and 1"),
         ({"conv": "PointNetConv"}, "it needs pos"),
     ],
 )

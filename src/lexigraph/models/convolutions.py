@@ -20,6 +20,7 @@ from lexigraph.models.subgraphs import Sampler, Subgraph
 from lexigraph.ops.matrices import Sparse
 
 _NODES = 200  # of the graph that a layer is tried on
+_LARGEST_COUNT = 1024  # of hops, relations or the like, so that making and trying a layer comes to an end
 _WIDTHS = ("in_channels", "out_channels", "channels")
 _HEADS = ("heads", "num_heads")
 # For arguments that PyG gives no default. Saved models rely on these values.
@@ -104,6 +105,8 @@ class Convolution:
             raise self._refusal("it makes a graph of its own among the rows, and reads no links")
         if self.name in _UNSUITED:
             raise self._refusal(_UNSUITED[self.name])
+        if self.name == "ChebConv" and self.arguments.get("normalization", "sym") != "sym":
+            raise self._refusal("without normalization=sym it scales by the largest weight in each batch")
         if self.heads > 1 and not self._takes.keys() & _HEADS:
             raise UserError(f"model.conv={self.name} has no heads. Set model.heads=1.")
         if self._concatenates and self.hidden % self.heads:
@@ -115,6 +118,12 @@ class Convolution:
             raise UserError(
                 f"model.arguments.{name} is not an argument. {self.name} has: {', '.join(known)}."
             )
+        limit = max(_LARGEST_COUNT, self.hidden)
+        for name, value in self.arguments.items():
+            if _largest_integer(value) > limit:
+                raise UserError(
+                    f"model.arguments.{name}={value} is too large. Keep its counts within {limit}."
+                )
 
     @property
     def _concatenates(self) -> bool:
@@ -166,9 +175,14 @@ class Convolution:
             given["edge_attr"] = weights[:, None]
         if plan.product and x.is_cpu:
             layer.propagate = plan.product
+        # One row has no batch statistics, so the running ones serve.
+        parts = layer.modules() if layer.training and graph.targets == 1 else ()
+        norms = [part.eval() for part in parts if isinstance(part, nn.BatchNorm1d)]
         try:
             return layer(edge_index=edge_index, **given)[: graph.targets]
         finally:
+            for norm in norms:
+                norm.train()
             vars(layer).pop("propagate", None)
 
     def _find_plan(self) -> Plan:
@@ -176,10 +190,11 @@ class Convolution:
         x, steps = torch.randn(_NODES, self.hidden), []
         sampler = _trial_graph()
         try:
-            layer = self.make().eval()
-            with layer.register_propagate_forward_hook(lambda *_: steps.append(1)):
-                whole = sampler.around(np.arange(_NODES), 1)
-                expected = self.apply(layer, x, x, whole, Plan(1, "in_degrees", 0))
+            layer, whole = self.make(), sampler.around(np.arange(_NODES), 1)
+            on_whole = partial(self.apply, layer, x, x, whole, Plan(1, "in_degrees", 0))
+            on_whole()  # some arguments are read only in training
+            with layer.eval().register_propagate_forward_hook(lambda *_: steps.append(1)):
+                expected = on_whole()
         except Exception as error:  # PyG raises many kinds, for arguments and for missing extras
             cause = str(error).partition("\n")[0].rstrip(".") or type(error).__name__
             raise self._refusal(f'PyG says "{cause}"') from None
@@ -188,26 +203,35 @@ class Convolution:
         plans += [Plan(hops, "in_degrees", width), Plan(hops, "out_degrees", width)]
         plans += [Plan(hops + 1, "in_degrees", width)]  # for a layer that counts its neighbours' links
 
-        def agrees(plan: Plan) -> bool:
-            graph = sampler.around(np.array([5, 0]), plan.hops)
+        def agrees_on(plan: Plan, rows: list[int]) -> bool:
+            graph = sampler.around(np.array(rows), plan.hops)
             with suppress(Exception):
                 found = self.apply(layer, x[graph.nodes], x[graph.nodes], graph, plan)
-                return torch.allclose(found, expected[[5, 0]], rtol=1e-4, atol=1e-5)
+                return torch.allclose(found, expected[rows], rtol=1e-4, atol=1e-5)
             return False
 
+        def agrees(plan: Plan) -> bool:
+            return all(agrees_on(plan, rows) for rows in ([5, 0], [1], [_NODES - 1]))
+
         if not (plan := next(filter(agrees, plans), None)):
-            raise self._refusal("a row's output would depend on the other rows of its batch")
+            raise self._refusal("it fails on a row without links, or reads the other rows of a batch")
         product = partial(_summed, layer.aggr == "mean") if layer.fuse else _attended
         quick = dataclasses.replace(plan, product=product)
         return quick if layer.aggr in ("add", "sum", "mean") and agrees(quick) else plan
 
 
 def _trial_graph() -> Sampler:
-    """A long chain with uneven weights and degrees, so that every neighbourhood has an outside."""
-    chain, skips = np.arange(_NODES - 1), np.arange(0, _NODES - 2, 3)
+    """A chain too long for any neighbourhood, with uneven weights and degrees. The last node has no link."""
+    chain, skips = np.arange(_NODES - 2), np.arange(0, _NODES - 3, 3)
     ends = np.concatenate([chain, skips]), np.concatenate([chain + 1, skips + 2])
     half = csr_array(((0.5 + ends[0] % 4).astype(np.float32), ends), shape=(_NODES, _NODES))
     return Sampler(half + half.T, (half + half.T).sum(1), None, torch.device("cpu"))
+
+
+def _largest_integer(value: Any) -> int:
+    if isinstance(value, Mapping | list):
+        return max(map(_largest_integer, value.values() if isinstance(value, Mapping) else value), default=0)
+    return value if isinstance(value, int) else 0
 
 
 def _parameters(function: Any) -> dict[str, bool]:
