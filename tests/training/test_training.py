@@ -154,6 +154,7 @@ def test_lbfgs_starts_each_batch_without_a_history():
     ("model", "advice"),
     [
         ("stgcn", "optimizer.batch_size, model.hidden or features.dimensions"),
+        ("gin", "optimizer.batch_size, model.layers, model.hidden, model.neighbours or features.dimensions"),
         ("tfidf_lr", "optimizer.batch_size or features.max_words"),
         ("sgc", "optimizer.batch_size, model.max_weights or graph.max_words"),
         ("transformer", "optimizer.batch_size or features.max_length"),

@@ -35,7 +35,7 @@ class TooLargeError(UserError):
 
 def _sizes(settings: Any, prefix: str) -> Iterator[str]:
     for name, value in settings.items() if isinstance(settings, Mapping) else ():
-        if name in _SIZES and value:
+        if (name in _SIZES and value) or (prefix, name) == ("model", "neighbours"):  # null takes them all
             yield f"{prefix}.{name}"
         yield from _sizes(value, f"{prefix}.{name}")
 
