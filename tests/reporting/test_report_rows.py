@@ -79,10 +79,12 @@ def test_an_edited_file_shows_beside_an_override():
     assert set(rows()) == {"stgcn, features.window=5", "stgcn, features.window=9, loss=focal"}
 
 
-def test_an_absent_key_is_not_null():
-    make_run()
-    make_run(config={"trainer.limit": None})
-    assert set(rows()) == {"stgcn, trainer.limit=unset", "stgcn, trainer.limit=null"}
+def test_a_key_that_older_runs_lack_counts_as_null():
+    make_run(seed=0)
+    make_run(seed=1, config={"trainer.logger": None})
+    assert rows() == {"stgcn": [2]}
+    make_run(config={"trainer.logger": None}, typed={"loss": "focal"})
+    assert rows() == {"stgcn": [2], "stgcn, loss=focal": [1]}
 
 
 def test_noise_from_a_preset_shows():

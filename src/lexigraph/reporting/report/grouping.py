@@ -16,7 +16,6 @@ Key = TypeVar("Key", bound=Hashable)
 _DERIVED_KEYS = ("patience", "trainer.max_epochs")  # copies of the optimiser's keys
 # What a dataset or its tuned file may set. Between datasets, these make another row only if typed.
 _DATASET_KEYS = ("dataset", "text", "model", "optimizer", "score_test", *_DERIVED_KEYS)
-_UNSET = "unset"  # a key that a config lacks is not the same as null
 _NOT_OPTIONS = ("model", "dataset", "tuned", "experiment")
 
 
@@ -52,7 +51,7 @@ class Group:
 
     @property
     def name(self) -> tuple[str, str]:
-        shown = {key: self.values.get(key, _UNSET) for key in self.tags}
+        shown = {key: self.values.get(key) for key in self.tags}
         if shown.get("noise") == "none":  # the default
             del shown["noise"]
         return self.first.model, settings_text(shown)
@@ -85,7 +84,8 @@ def group_runs(runs: list[Run], ignoring: tuple[str, ...] = ()) -> list[Group]:
         groups: list[Group] = []
         for run in sorted(alike, key=lambda run: run.seed):
             settings = {key: value for key, value in run.settings.items() if not key.startswith(ignoring)}
-            if group := next((group for group in groups if group.settings == settings), None):
+            equal = (group for group in groups if not differing_keys([group.settings, settings]))
+            if group := next(equal, None):
                 group.runs.append(run)
             else:
                 groups.append(Group([run], settings))
@@ -148,10 +148,8 @@ def _disambiguate(siblings: list[Group], keys_of: Callable[[Group], dict[str, An
 
 
 def differing_keys(settings: Iterable[dict[str, Any]]) -> set[str]:
+    """An absent key counts as null, since the runs of an older version lack the keys that came later."""
     first, *others = settings
     return {
-        key
-        for other in others
-        for key in first.keys() | other.keys()
-        if first.get(key, _UNSET) != other.get(key, _UNSET)
+        key for other in others for key in first.keys() | other.keys() if first.get(key) != other.get(key)
     }
