@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import mlflow
 import numpy as np
 import pandas as pd
 import pytest
@@ -17,6 +18,7 @@ from lexigraph.experiments.config import wiring
 from lexigraph.experiments.config.compatibility import MismatchError
 from lexigraph.experiments.evaluation import evaluate
 from lexigraph.training import arguments
+from running import json_of
 from toys import settings_of, toy_corpus
 
 # Four batches an epoch, for four epochs.
@@ -185,6 +187,7 @@ def test_the_tables_cover_every_argument_of_the_trainer():
     assert names <= {case.partition("=")[0] for case, _ in WORKING + REFUSED}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("case", "obeyed"), WORKING, ids=[case[:40] for case, _ in WORKING])
 def test_an_argument_works(case, obeyed):
     run(f"++trainer.{case} +trainer.callbacks=[{SPY}] refit={'val_' in case or 'logger' in case}")
@@ -192,6 +195,7 @@ def test_an_argument_works(case, obeyed):
     assert obeyed(spy)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("case", "reason"), REFUSED, ids=[case[:40] for case, _ in REFUSED])
 def test_an_argument_is_refused_with_the_reason(case, reason):
     with pytest.raises(UserError, match=reason):
@@ -251,6 +255,7 @@ def test_the_best_weights_return_when_not_every_epoch_validates():
     assert loss.item() == pytest.approx(losses[best], rel=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("scheduler", "shares"),
     [
@@ -357,8 +362,7 @@ def test_a_classifier_takes_them_as_options_and_saves_no_target():
 
 
 @pytest.mark.slow
-@pytest.mark.usefixtures("store")
-def test_each_job_of_a_sweep_keeps_its_own_files(lexigraph):
+def test_each_job_of_a_sweep_keeps_its_own_files(lexigraph, store):
     options = f"{SMALL} dataset.rows=200 dataset.classes=3 +trainer.check_val_every_n_epoch=2 seed=0,1"
     extras = f"+trainer.logger={CSV}", f"+trainer.callbacks=[{{{CALLBACKS}.ModelCheckpoint}}]"
     lexigraph("run", "-m", *options.split(), *extras, "hydra.sweep.dir=sweep")
@@ -371,6 +375,9 @@ def test_each_job_of_a_sweep_keeps_its_own_files(lexigraph):
         assert pd.read_csv(curves)["val/loss"].dropna().tolist() == pytest.approx(
             history.dropna().tolist(), 1e-4
         )
+        client = mlflow.MlflowClient(f"sqlite:///{store}")
+        points = client.get_metric_history(json_of(job / "run.json")["mlflow_run"], "curve/val/loss")
+        assert sorted(point.step for point in points) == [2, 4]
 
 
 @pytest.mark.slow

@@ -1,6 +1,7 @@
 """Sends runs to MLflow from their folders. Sending one again adds only what is missing."""
 
 import logging
+import math
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
@@ -30,8 +31,9 @@ Point = tuple[str, float, int, int]  # a metric's name, value, time and step
 
 
 def _curve_points(epoch: Mapping[str, float], time: int) -> list[Point]:
-    step = int(epoch["epoch"])
-    return [(f"curve/{name}", value, time, step) for name, value in epoch.items() if name != "epoch"]
+    """An epoch without validation has empty cells in history.csv, which are read as NaN."""
+    measured = {name: value for name, value in epoch.items() if name != "epoch" and not math.isnan(value)}
+    return [(f"curve/{name}", value, time, int(epoch["epoch"])) for name, value in measured.items()]
 
 
 def _params(record: Record) -> dict[str, str]:
