@@ -10,7 +10,7 @@ run: .venv/.core  ## Train ST-GCN on the built-in demo catalogue; pass more as A
 test: lint  ## Lint, type-check and run every test
 	$(BIN)/pytest
 
-test-quick: .venv/.dev  ## The tests that start no process, in about a minute
+test-quick: .venv/.dev  ## The tests that are not marked slow, in about a minute
 	$(BIN)/pytest -m "not slow"
 
 test-gpu: .venv/.dev  ## Every model and fast operation on a GPU, against the CPU

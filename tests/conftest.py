@@ -1,3 +1,4 @@
+import gc
 import shutil
 import signal
 import sys
@@ -11,6 +12,20 @@ from lexigraph.cli import main
 from lexigraph.core.console import log
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
+
+
+def pytest_collection_finish():
+    gc.collect()
+    gc.freeze()
+
+
+@pytest.fixture(autouse=True)
+def frozen_imports():
+    """Each fit ends with a garbage collection, which would spend half a second on the libraries' objects."""
+    modules = len(sys.modules)
+    yield
+    if len(sys.modules) > modules + 50:
+        pytest_collection_finish()
 
 
 @pytest.fixture(scope="session")

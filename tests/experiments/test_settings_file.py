@@ -22,6 +22,7 @@ def catalogue(store):
     Path("catalogue.yaml").write_text(FILE)
 
 
+@pytest.mark.slow
 def test_the_file_is_obeyed_and_the_command_line_wins(lexigraph):
     lexigraph("run", "hydra.run.dir=run", "--config-dir=.", "--config-name=catalogue", "features.min_count=2")
     record = json_of("run/run.json")
@@ -30,6 +31,7 @@ def test_the_file_is_obeyed_and_the_command_line_wins(lexigraph):
     assert json_of("run/metrics.json")["test/accuracy"] == 1
 
 
+@pytest.mark.slow
 def test_the_best_of_a_search_keeps_the_files_settings(lexigraph):
     lexigraph(*RUN, "-m", "search=linear_svm", "hydra.sweeper.trials=1", "hydra.sweep.dir=search")
     lexigraph("run", "--config-dir", "search", "experiment=best", "hydra.run.dir=best")
@@ -56,13 +58,14 @@ def test_a_slip_is_explained(lexigraph, text, message):
         lexigraph(*RUN)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "more",
     [
         ["-m", "seed=0,1", "hydra.output_subdir=.hydra"],
         ["-m", "hydra/sweeper=basic"],
         ["hydra.output_subdir=.hydra"],
-        pytest.param(["-m", "hydra/launcher=submitit_local"], marks=pytest.mark.slow),
+        ["-m", "hydra/launcher=submitit_local"],
     ],
     ids=["sweep", "Hydra's sweeper", "run", "submitit"],
 )

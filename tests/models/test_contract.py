@@ -13,16 +13,14 @@ from lexigraph.testing import ModelContract, graph_corpus
 from lexigraph.testing.contract import corpus_with_split, new_rows
 from toys import settings_of, tiny_encoder
 
-SLOW = ("char_cnn", "transformer", "check_learns_several_labels_inductively_and_refits")
-
-
-def each(argument, names):
-    return pytest.mark.parametrize(
-        argument, [pytest.param(name, marks=[pytest.mark.slow] * (name in SLOW)) for name in names]
-    )
-
-
-every_model = each("model", declarations("model", "takes"))
+QUICK = ("stgcn", "tfidf_lr")
+every_model = pytest.mark.parametrize(
+    "model",
+    [
+        pytest.param(name, marks=[pytest.mark.slow] * (name not in QUICK))
+        for name in declarations("model", "takes")
+    ],
+)
 
 
 @cache
@@ -32,7 +30,7 @@ def contract(model):
     return ModelContract(f"model={model}", *small)
 
 
-@each("check", ModelContract.checks())
+@pytest.mark.parametrize("check", ModelContract.checks())
 @every_model
 def test_contract(model, check):
     if check == "check_learns_what_only_the_links_tell" and not contract(model).reads_links:
