@@ -42,6 +42,7 @@ def test_the_texts_of_the_graph_corpus_tell_nothing():
     assert contract("tfidf_lr").fit(graph_corpus()).metrics["test/accuracy"] < 0.55
 
 
+@pytest.mark.slow
 def test_a_model_that_looks_at_its_batch_breaks_the_contract(monkeypatch):
     forward = FeedForward.forward
     monkeypatch.setattr(FeedForward, "forward", lambda *given: (rows := forward(*given)) - rows.mean(0))

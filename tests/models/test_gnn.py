@@ -17,7 +17,7 @@ from lexigraph.models.convolutions import Convolution, convolutions
 from lexigraph.models.subgraphs import Sampler, sampled
 from lexigraph.pipeline import Pipeline
 from lexigraph.stages import Inputs
-from toys import documents_of, fitted, toy_corpus
+from toys import documents_of, fitted, settings_of, toy_corpus
 
 ROWS, NEW = 80, 5
 SETTINGS = {
@@ -142,6 +142,7 @@ def test_sampling_bounds_a_neighbourhood():
     assert graph.edge_index.shape == (2, 3 + 9)
 
 
+@pytest.mark.slow
 def test_every_convolution_works_or_is_refused_with_a_reason():
     working = set()
     for name in convolutions():
@@ -178,6 +179,11 @@ def test_every_convolution_works_or_is_refused_with_a_reason():
 def test_a_setting_that_cannot_be_obeyed_is_refused(settings, message):
     with pytest.raises(UserError, match=message):
         network(**settings)
+
+
+def test_an_argument_typed_without_a_plus_gets_that_advice():
+    with pytest.raises(UserError, match=r"add it with \+model.arguments.aggr="):
+        settings_of("model=gnn", "model.arguments.aggr=max")
 
 
 def test_a_saved_model_declares_pyg_and_can_name_only_its_convolutions(tmp_path):

@@ -168,7 +168,8 @@ REFUSED = [
     ("barebones=true trainer.logger=true", "Lightning refuses"),
     ("gradient_clip_val=1 optimizer=lbfgs", "L-BFGS"),
     ("accumulate_grad_batches=2 optimizer=lbfgs", "L-BFGS"),
-    ("callbacks=[EarlyStopping]", "not allowed"),
+    ("callbacks=[EarlyStopping]", "needs a _target_.*ModelCheckpoint"),
+    ("logger=csv", "needs a _target_.*CSVLogger"),
     ("callbacks=[{patience:3}]", "needs a _target_"),
     ("callbacks=[{_target_:absent.Callback}]", "cannot import absent.Callback"),
     ("callbacks=[{_target_:builtins.dict}]", "must be a subclass of .*Callback"),
@@ -202,6 +203,7 @@ def test_an_argument_is_refused_with_the_reason(case, reason):
         run(f"++trainer.{case}")
 
 
+@pytest.mark.slow
 def test_barebones_and_callbacks_leave_the_result_as_it_is(tmp_path):
     plain, bare, watched = (
         run(options, checkpoints=tmp_path)[0].metrics
@@ -282,6 +284,7 @@ def test_a_scheduler_sets_the_rate_of_the_fit_and_of_the_refit(scheduler, shares
         (f"{PLATEAU} optimizer.warmup=0.1", "optimizer.warmup=null"),
         (f"{PLATEAU} +scheduler.monitor=loss", "choose from val/loss"),
         (f"{PLATEAU} +scheduler.interval=step", "Leave out scheduler.interval"),
+        ("scheduler=StepLR", "needs a _target_.*lr_scheduler"),
         (f"scheduler={{{SCHEDULERS}.StepLR}}", "step_size"),
         (f"scheduler={{{SCHEDULERS}.OneCycleLR,max_lr:0.1,total_steps:5}}", "cannot train with scheduler"),
     ],
@@ -291,6 +294,7 @@ def test_a_bad_scheduler_is_explained(options, reason):
         run(options)
 
 
+@pytest.mark.slow
 def test_schedulers_and_callbacks_resume_as_if_undisturbed(tmp_path):
     stop = f"{{{CALLBACKS}.EarlyStopping,monitor:val/loss,min_delta:9,patience:5}}"
     save = f"{{{CALLBACKS}.ModelCheckpoint,monitor:val/loss}}"

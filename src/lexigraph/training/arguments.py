@@ -73,11 +73,28 @@ REFUSED = {
 }
 ACCEPTED = _REQUIRED | _OPTIONAL | OBSERVING
 
+_EXAMPLES = {
+    "trainer.callbacks": "pytorch_lightning.callbacks.ModelCheckpoint",
+    "trainer.logger": "pytorch_lightning.loggers.CSVLogger",
+    "scheduler": "torch.optim.lr_scheduler.CosineAnnealingLR",
+}
+
 # A fallback has an optimiser of its own, so it shares little but the hardware.
 _FOR_FALLBACKS = (*PLACEMENT, "precision", "deterministic", "benchmark", "fast_dev_run")
 
 
+def check_not_a_bare_name(key: str, value: Any) -> None:
+    """For a setting that takes objects, each as a mapping with a `_target_`."""
+    if any(isinstance(item, str) for item in (value if isinstance(value, list) else [value])):
+        raise UserError(
+            f"{key}={value} is not allowed: a class needs a _target_, with its import path. "
+            f"For example: '{key}={{_target_:{_EXAMPLES[key]}}}'"
+        )
+
+
 def check_arguments(options: Mapping[str, Any]) -> None:
+    for name in ("callbacks", "logger"):
+        check_not_a_bare_name(f"trainer.{name}", options.get(name))
     if isinstance(time := options.get("max_time"), int | float):
         raise UserError(f"trainer.max_time={time} has no unit. Write '+trainer.max_time={{seconds:{time}}}'.")
     for name, value in (dict.fromkeys(_REQUIRED) | dict(options)).items():

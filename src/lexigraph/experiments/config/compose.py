@@ -119,6 +119,8 @@ def plain_config_errors() -> Iterator[None]:
             cause = f"{key} is not a setting of the chosen options. `--cfg job` shows those that are."
             if key.startswith(("trainer.", "scheduler.")):
                 cause = f"{key} is not set yet. If it is one of Lightning's arguments, add it with +{key}=..."
+            elif key.startswith("model.arguments."):
+                cause = f"{key} is not set yet. If it is an argument of model.conv, add it with +{key}=..."
         elif cause.startswith("Ambiguous value"):
             key, _, value = cause.split("'", 1)[1].removesuffix("'").partition("=")
             if key.endswith(_LISTS):

@@ -14,7 +14,7 @@ from omegaconf import DictConfig, OmegaConf
 from lexigraph.core.errors import UserError
 from lexigraph.experiments.config.compatibility import check_fit
 from lexigraph.parts import Count, NonNegative, Seed, Share, checked
-from lexigraph.training.arguments import check_arguments
+from lexigraph.training.arguments import check_arguments, check_not_a_bare_name
 
 Spec = dict[str, Any]  # a part's kind and settings; see `parts.build`
 
@@ -92,6 +92,7 @@ def read_settings(config: DictConfig, choices: Mapping[str, str | None]) -> Sett
     values: Any = OmegaConf.to_container(config, resolve=True)
     for key in [key for key, value in flattened(values).items() if value == "???"]:
         raise UserError(f"{key} has no value. Add {key}=... to the command.")
+    check_not_a_bare_name("scheduler", values.get("scheduler"))
     settings: Settings = _record(Settings, values | {"choices": picked(choices)}, "")
     shares = settings.split.shares
     if not math.isclose(sum(shares), 1, abs_tol=1e-6):
