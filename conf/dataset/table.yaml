@@ -14,6 +14,8 @@ dataset:
   label_column: label  # an empty cell marks a row to predict
   split_column: split  # optional: train, val or test
   group_column: ${split.group_column}  # rows of one group stay in one split
+  extra_columns: null  # further evidence: '[brand,price]', or with kinds: '{brand:category,price:number,ean:code,about:text}'
+  trusted_columns: null  # extra columns to keep even if they give the label away, or the unlabelled rows lack them
   label_separator: null  # such as '|', when a row can have several labels
   path_separator: ">"  # between the levels of a label such as Home > Kitchen; null if no label is a path
   missing_labels: [usual]  # cells that mean no label. usual: N/A, #N/A, NULL, nan, \N, ?, - and the like

@@ -4,7 +4,7 @@ import dataclasses
 import re
 from collections.abc import Iterable, Sequence
 from itertools import repeat
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -127,11 +127,16 @@ class Corpus(Part, kind="data/corpus"):
     groups: list[str] | None = None  # rows of one group stay in one split; "" is in no group
     links: dict[str, Relation] = dataclasses.field(default_factory=dict)
     interactions: Relation | None = None
+    columns: dict[str, list[str]] = dataclasses.field(default_factory=dict)  # the extra ones, as raw cells
     synthetic: bool = False
     notes: list[str] = dataclasses.field(default_factory=list)  # what the reader dropped, and why
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    def stored_settings(self) -> dict[str, Any]:
+        """Without extra columns it has the fingerprint that earlier runs on the same data recorded."""
+        return {name: value for name, value in self.settings().items() if name != "columns" or value}
 
     def take(self, rows: np.ndarray) -> Self:
         """These rows alone. Their links to the other rows are kept, by id."""
@@ -149,6 +154,7 @@ class Corpus(Part, kind="data/corpus"):
             groups=pick(self.groups),
             links={name: relation.take(rows) for name, relation in self.links.items()},
             interactions=self.interactions and self.interactions.take(rows),
+            columns={name: [cells[row] for row in numbers] for name, cells in self.columns.items()},
         )
 
     def without_labels(self) -> Self:

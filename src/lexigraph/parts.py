@@ -31,6 +31,7 @@ _HOMES = {
     "data": "corpus",
     "dataset": "datasets",
     "text": "text",
+    "column": "columns",
     "features": "features",
     "graph": "graphs",
     "model": "models",

@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from scipy.sparse import csr_array
 
+from lexigraph.columns.extras import Extras
 from lexigraph.core.errors import UserError
 from lexigraph.core.runtime import Runtime, Supervision
 from lexigraph.core.storage import saved_model
@@ -49,6 +51,7 @@ class Pipeline(Part, kind="pipeline/standard"):
     labelled_ids: list[str] = fitted()  # with `labels`, for explanations that name a row's neighbours
     labels: list[str] = fitted()
     given_labels: GivenLabels | None = fitted(default_factory=lambda: None)  # None: they are text
+    extras: Extras = fitted(default_factory=Extras)
 
     def fit(
         self, corpus: Corpus, train: np.ndarray, val: np.ndarray, runtime: Runtime, noise: Noise | None = None
@@ -107,12 +110,24 @@ class Pipeline(Part, kind="pipeline/standard"):
         corpus = noise.on_corpus(corpus) if noise else corpus
         with runtime.timed("text"):
             tokens = runtime.cache.fit(self.text, corpus.texts, lambda: self.text.fit(corpus.texts))
-        documents = Documents(corpus, tokens, len(self.task.classes))
+        documents = Documents(
+            corpus, tokens, len(self.task.classes), columns=self._fit_extras(corpus, runtime)
+        )
         with runtime.timed("graph"):  # first, because a dataset that cannot give one should fail early
             graph = self.graph and self.graph.fit_cached(documents, runtime.cache)
         with runtime.timed("features"):
             features = self.features and self.features.fit_cached(documents, runtime.cache)
         return Inputs(documents, noise.on_features(features, corpus.ids) if noise else features, graph)
+
+    def _fit_extras(self, corpus: Corpus, runtime: Runtime) -> dict[str, csr_array]:
+        """New rows then need only the columns in use, and a refit keeps their kinds."""
+        self.extras = Extras()
+        with runtime.timed("features"):
+            blocks = self.extras.fit(corpus, self.columns.extra_kinds, runtime.reported)
+        self.columns = dataclasses.replace(
+            self.columns, extra_columns=self.extras.kinds or None, trusted_columns=None
+        )
+        return blocks
 
     def noised(self, clean: Inputs, noise: Noise) -> Inputs:
         """The inputs of `fit` with every row noised. Nothing is fitted again."""
@@ -171,7 +186,8 @@ class Pipeline(Part, kind="pipeline/standard"):
         return probabilities
 
     def _documents(self, corpus: Corpus, new: bool) -> Documents:
-        return Documents(corpus, self.text.transform(corpus.texts), len(self.task.classes), new)
+        tokens, columns = self.text.transform(corpus.texts), self.extras.transform(corpus)
+        return Documents(corpus, tokens, len(self.task.classes), new, columns)
 
     @cached_property
     def known_labels(self) -> dict[str, str]:

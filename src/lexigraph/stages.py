@@ -1,6 +1,6 @@
 """What features and graphs have in common: they are fitted to documents, through the cache."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeAlias, TypeVar
@@ -25,6 +25,8 @@ class Documents:
     tokens: Tokens
     classes: int
     new: bool = False  # the rows were not there when the stages were fitted
+    # A block for each extra column in use: float32, not negative, in rows of length 1 or empty.
+    columns: dict[str, csr_array] = field(default_factory=dict)
 
 
 class Stage(Part):

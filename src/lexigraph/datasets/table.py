@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from lexigraph.corpus import Corpus
 from lexigraph.datasets.base import Dataset
-from lexigraph.datasets.table_columns import Columns
+from lexigraph.datasets.table_columns import Columns, ExtraColumns, Names
 from lexigraph.datasets.table_corpus import corpus_from_frames
 from lexigraph.datasets.table_pairs import named_edges
 from lexigraph.datasets.table_stream import new_rows
@@ -36,6 +36,8 @@ class TableDataset(Dataset, kind="dataset/table"):
     interaction_id_column: str
     item_column: str
     count_column: str | None
+    extra_columns: ExtraColumns = None
+    trusted_columns: Names = None
 
     version: ClassVar[int] = 2
 

@@ -70,6 +70,7 @@ def _read_nodes(table: Reader, columns: Columns, needs_ids: bool) -> Corpus:
     text_columns = [table.require(name, hint_for("text_column")) for name in columns.text_columns]
     label = columns.required(table, "label_column")
     row_id, split, group = (columns.optional(table, f"{role}_column") for role in ("id", "split", "group"))
+    extras = [table.require(name, hint_for("extra_columns")) for name in columns.extra_kinds]
     if needs_ids:
         require_ids(table, columns.id_column)
     if folded(label) in map(folded, text_columns):
@@ -78,7 +79,7 @@ def _read_nodes(table: Reader, columns: Columns, needs_ids: bool) -> Corpus:
     separator = columns.label_separator or table.label_separator
     rows: list[int] = []
     cells: dict[str, list[str]] = defaultdict(list)
-    names = [*text_columns, *filter(None, [label, row_id, split, group])]
+    names = [*text_columns, *filter(None, [label, row_id, split, group]), *extras]
     for block in table.blocks(names, joined={label: separator}):
         rows += block.rows
         for name, column in block.cells.items():
@@ -92,6 +93,7 @@ def _read_nodes(table: Reader, columns: Columns, needs_ids: bool) -> Corpus:
         label_separator=separator,
         path_separator=columns.path_separator,
         groups=cells[group] if group else None,
+        columns={name: cells[name] for name in extras},
         notes=list(table.notes),
     )
     if not row_id and (skipped := rows[-1] - table.header_row - len(rows)):

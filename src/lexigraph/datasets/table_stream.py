@@ -22,7 +22,7 @@ from lexigraph.datasets.table_pairs import (
 )
 from lexigraph.tables.files import existing_file, format_of
 from lexigraph.tables.lines import file_lines, standard_input_lines
-from lexigraph.tables.reader import Reader
+from lexigraph.tables.reader import Reader, listed
 from lexigraph.tables.reading import Source, open_table
 
 
@@ -113,6 +113,11 @@ def _batches(
         return _table_batches(table, columns, size, needs_ids)
     if needs_ids:
         raise UserError("Edges and interactions need ids, and plain text has none. Give a table with ids.")
+    if columns.extra_kinds:
+        raise UserError(
+            f"The model also reads {listed(columns.extra_kinds)}, and plain text has no columns. "
+            "Give a table that has them. Their cells may be empty."
+        )
     return _numbered_lines(lines)
 
 
@@ -123,6 +128,8 @@ def _table_batches(table: Reader, columns: Columns, size: int, needs_ids: bool) 
         text_columns = ["text"]
     for name in text_columns:
         table.require(name, "The model was trained on that column: rename one to match")
+    for name in columns.extra_kinds:
+        table.require(name, "The model was trained on that column: add it, even if its cells are empty")
     row_id = next(
         (name for name in (columns.id_column, "id") if columns.id_column and table.has(name or "")), None
     )
@@ -131,16 +138,19 @@ def _table_batches(table: Reader, columns: Columns, size: int, needs_ids: bool) 
     for note in table.notes:
         log.warning("%s", note)
 
-    return _read_batches(table, text_columns, row_id, size)
+    return _read_batches(table, text_columns, list(columns.extra_kinds), row_id, size)
 
 
-def _read_batches(table: Reader, text_columns: list[str], row_id: str | None, size: int) -> Iterator[Corpus]:
+def _read_batches(
+    table: Reader, text_columns: list[str], extras: list[str], row_id: str | None, size: int
+) -> Iterator[Corpus]:
     kept = skipped = empty = 0
-    for block in table.blocks(filter(None, [*text_columns, row_id]), size):
+    for block in table.blocks(filter(None, [*text_columns, *extras, row_id]), size):
         texts = joined_texts(block, text_columns)
         kept, empty = kept + len(texts), empty + texts.count("")
         skipped = block.rows[-1] - table.header_row - kept
-        yield Corpus(ids=block.cells[row_id] if row_id else row_numbers(table, block.rows), texts=texts)
+        ids = block.cells[row_id] if row_id else row_numbers(table, block.rows)
+        yield Corpus(ids=ids, texts=texts, columns={name: block.cells[name] for name in extras})
     if skipped and not row_id:
         log.warning("%s", skipped_note(table, skipped))
     if empty:

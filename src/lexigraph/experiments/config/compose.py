@@ -19,7 +19,7 @@ from yaml import YAMLError
 from lexigraph.core.errors import UserError
 from lexigraph.experiments.config.settings import Settings, read_settings
 
-_LISTS = (".text_column", ".missing_labels")  # settings that take one text, or a list
+_LISTS = (".text_column", ".missing_labels", "_columns")  # settings that take one text, or a list
 _ITEM = re.compile(r"""(?:"[^"]*"|(?<!\w)'[^']*'|[^,])+""")  # of a list or a mapping
 _KEY = re.compile(r"[\w/+.$%*@?|\\()\[\]{}:=, \t-]+", re.ASCII)  # what Hydra reads as a mapping's key
 

@@ -1,0 +1,1 @@
+"""A table's extra columns: numbers, categories, codes and further texts."""
