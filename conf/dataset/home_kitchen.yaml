@@ -11,6 +11,8 @@ dataset:
   depth: null # cut paths to this many levels first
   relation: also_viewed # or also_bought, bought_together, buy_after_viewing, or a list of them
   linked_only: true # drop products without a link to a kept product
+  extra_columns: null # further evidence: '[brand,price]', or one of them
+  trusted_columns: null # extra columns to keep even if they give the label away
   published: # Tayal et al., tables 1 and 2
     rows: 279788
     vocabulary: 176754

@@ -7,6 +7,7 @@ defaults:
 
 model:
   kind: auto/learner
+  reads_columns: true
   takes: [{ graph: [relations, side, similar, none], features: [none, dense] }]
   folds: 4 # of the training rows; validation is one more
   candidates: 16 # classes that the blender weighs for each row

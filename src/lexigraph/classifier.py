@@ -19,7 +19,7 @@ from lexigraph.api.rows import PairSource, Rows, as_pairs, as_table, column_of, 
 from lexigraph.core.console import log
 from lexigraph.core.errors import UserError
 from lexigraph.datasets.given_labels import GivenLabels
-from lexigraph.datasets.table_columns import Columns
+from lexigraph.datasets.table_columns import Columns, ExtraColumns, listed_names
 from lexigraph.datasets.table_corpus import corpus_from_frames
 from lexigraph.datasets.table_labels import tidy_labels
 from lexigraph.datasets.table_stream import new_rows
@@ -29,7 +29,7 @@ from lexigraph.tables.reading import open_table
 if TYPE_CHECKING:
     from lexigraph.experiments.config.settings import Settings
 
-_COLUMN_SETTINGS = ("text_column", "label_column", "id_column", "label_separator")
+_COLUMN_SETTINGS = ("text_column", "label_column", "id_column", "label_separator", "extra_columns")
 _DEFAULTS = {"dataset": "table", "dataset.path": "", "split.shares": [0.9, 0.1, 0], "cache_dir": None}
 
 
@@ -51,6 +51,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
         The names that edges and interactions use. Without it, rows are numbered from 1.
     label_separator : str, default=None
         Gives a row several labels: text joined by this, or a list. A 0/1 matrix needs none.
+    extra_columns : list of str or dict, default=None
+        Further evidence, such as ``["brand", "price"]``. A dict gives each a kind: "number", "category",
+        "code" or "text". Otherwise the kinds are inferred, and logged.
     seed : int, default=0
         Of the split and of training.
     options : dict, default=None
@@ -88,6 +91,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         label_column: str = "label",
         id_column: str | None = "id",
         label_separator: str | None = None,
+        extra_columns: ExtraColumns = None,
         seed: int = 0,
         options: Mapping[str, Any] | None = None,
     ) -> None:
@@ -96,6 +100,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.label_column = label_column
         self.id_column = id_column
         self.label_separator = label_separator
+        self.extra_columns = extra_columns
         self.seed = seed
         self.options = options
 
@@ -125,7 +130,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
         settings = self._settings()
         named = {name: getattr(self, name) for name in _COLUMN_SETTINGS}
-        columns = Columns(**wiring.dataset(settings).columns().settings() | named)
+        columns = dataclasses.replace(wiring.dataset(settings), **named).columns()
         table = as_table(X, columns)
         labels, given = _labels(table, y, columns), None
         if labels.ndim == 2:
@@ -322,6 +327,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
             f"dataset.{name}" for name in (*_COLUMN_SETTINGS, "edges", "interactions")
         }:
             raise UserError(f"Give {key.removeprefix('dataset.')}= as an argument, and not in options.")
+        if self.extra_columns is not None:  # the names alone, since Hydra takes only ASCII keys
+            options["dataset.extra_columns"] = listed_names(self.extra_columns)
         settings = compose_settings([override(key, value) for key, value in (_DEFAULTS | options).items()])
         check_processes(settings.trainer, "they would each start your whole program again")
         return settings

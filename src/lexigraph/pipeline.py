@@ -67,6 +67,9 @@ class Pipeline(Part, kind="pipeline/standard"):
     def refit(self, corpus: Corpus, rows: np.ndarray, runtime: Runtime, noise: Noise | None = None) -> Inputs:
         """Learns afresh from the labels of `rows`. It keeps the calibration and decision rule of `fit`."""
         decision_rule = self.task.state()
+        corpus = dataclasses.replace(
+            corpus, columns={name: corpus.columns[name] for name in self.extras.kinds}
+        )
         inputs, supervision = self.prepare(corpus, rows, rows[:0], runtime, noise)
         self.task.restore(decision_rule)
         self.learner.refit(inputs, supervision, runtime)

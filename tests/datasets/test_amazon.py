@@ -108,6 +108,23 @@ def test_label_options(catalogue, label, depth, expected):
     assert read(catalogue, label=label, depth=depth).labels[0] == expected
 
 
+def test_brand_and_price_of_each_release_follow_their_products(tmp_path):
+    products = [
+        {"asin": "A", "brand": "Smith &amp; Co", "price": 9.5, "related": {"also_viewed": ["C", "D"]}},
+        {"asin": "B", "brand": "Unlinked", "price": 1},
+        {"asin": "C", "brand": ["no", "name"], "price": "$1,299.00"},
+        {"parent_asin": "D", "store": "Acme", "price": None},
+    ]
+    path = write(tmp_path, lines([each | {"title": "Pan", "categories": [POTS]} for each in products]))
+    assert read(path).columns == {}
+    assert read(path, extra_columns=["brand", "price"], linked_only=True).columns == {
+        "brand": ["Smith & Co", "", "Acme"],
+        "price": ["9.5", "$1,299.00", ""],
+    }
+    with pytest.raises(UserError, match=r"'colour'\. An Amazon file offers brand and price"):
+        read(path, extra_columns=["colour"])
+
+
 def test_a_2018_file(tmp_path):
     records = [
         {"asin": "A", "title": "Pan", "category": [*POTS, "Safe in the oven.", "Red"], "also_view": ["B"]},

@@ -13,6 +13,7 @@ from lexigraph.core.task import task_for
 from lexigraph.experiments.config import wiring
 from lexigraph.experiments.config.compose import compose_settings
 from lexigraph.experiments.config.settings import Settings
+from lexigraph.experiments.evaluation import with_sound_columns
 from lexigraph.experiments.splits import NAMES, split_corpus
 from lexigraph.stages import Matrix
 
@@ -66,6 +67,8 @@ def to_pyg(*overrides: str) -> "Data":
     for note in corpus.notes:
         log.warning("%s", note)
     split = split_corpus(corpus, settings.split.shares, settings.seed)
+    pipeline.columns = dataset.columns()
+    corpus = with_sound_columns(corpus, split, pipeline, settings.seed)
     rows = split.rows("train"), split.rows("val")
     inputs, _ = pipeline.prepare(corpus, *rows, wiring.runtime(settings), noise and noise.at(noise.level))
 

@@ -2,21 +2,24 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import msgspec
 import numpy as np
 
 from lexigraph.core.errors import UserError
 from lexigraph.corpus import Corpus, Relation
-from lexigraph.datasets.amazon_cleaning import CategoryPath, category_paths, clean_title
-from lexigraph.datasets.amazon_file import Record, check_download, read_records
+from lexigraph.datasets.amazon_cleaning import CategoryPath, category_paths, clean, clean_title
+from lexigraph.datasets.amazon_file import FullRecord, Record, check_download, read_records
 from lexigraph.datasets.base import Dataset
 from lexigraph.datasets.demo_file import SYNTHETIC_PREFIX
 from lexigraph.datasets.download import fetch
+from lexigraph.datasets.table_columns import Columns, ExtraColumns, Names
 from lexigraph.parts import Count
+from lexigraph.tables.reader import cell_text
 
 RELATIONS = ("also_viewed", "also_bought", "bought_together", "buy_after_viewing")
+KINDS = {"brand": "category", "price": "number"}  # of the extra columns
 RELEASES_WITH_LINKS = (
     "The 2023 release has no links between products. For links, use a metadata file of the 2014 or 2018 "
     "release, such as that of dataset=home_kitchen."
@@ -62,11 +65,23 @@ class Amazon(Dataset, kind="dataset/amazon"):
     depth: Count | None
     relation: str | Annotated[list[str], msgspec.Meta(min_length=1)]
     linked_only: bool
+    extra_columns: ExtraColumns = None
+    trusted_columns: Names = None
 
     version: ClassVar[int] = 2
 
+    def columns(self) -> Columns:
+        kinds = Columns(extra_columns=self.extra_columns).extra_kinds
+        for name in kinds.keys() - KINDS.keys():
+            raise UserError(
+                f"dataset.extra_columns has {name!r}. An Amazon file offers {' and '.join(KINDS)}."
+            )
+        kinds = {name: kind or KINDS[name] for name, kind in kinds.items()}
+        return Columns(extra_columns=kinds or None, trusted_columns=self.trusted_columns)
+
     def files(self) -> list[Path]:
         self._relations()  # a misspelt one should not wait for a download
+        self.columns()
         if not self.path:
             raise UserError("dataset.path is not set. Give it a metadata file, such as meta_Beauty.json.gz.")
         path = Path(self.path).expanduser()
@@ -84,7 +99,8 @@ class Amazon(Dataset, kind="dataset/amazon"):
     def read(self) -> Corpus:
         [path] = self.files()
         dropped: Counter[str] = Counter()
-        titles, categories, pairs, notes = self._scan(path, dropped)
+        columns: dict[str, list[str]] = {name: [] for name in self.columns().extra_kinds}
+        titles, categories, pairs, notes = self._scan(path, dropped, columns)
         ids, texts, labels = list(titles), list(titles.values()), self._labels(categories)
         records = len(ids) + dropped.total()
         if self.linked_only:
@@ -96,6 +112,7 @@ class Amazon(Dataset, kind="dataset/amazon"):
             dropped["without a link to a kept product"] = len(ids) - int(linked.sum())
             kept = np.flatnonzero(linked).tolist()
             ids, texts, labels = ([column[row] for row in kept] for column in (ids, texts, labels))
+            columns = {name: [cells[row] for row in kept] for name, cells in columns.items()}
         reasons = ", ".join(f"{number:,} {reason}" for reason, number in (+dropped).most_common())
         if not ids:
             hint = RELEASES_WITH_LINKS if titles and RELEASES_WITH_LINKS in notes else "Choose another file."
@@ -107,6 +124,7 @@ class Amazon(Dataset, kind="dataset/amazon"):
             texts=texts,
             labels=labels,
             links={name: Relation.of_links(ids, *ends) for name, ends in pairs.items() if ends.size},
+            columns=columns,
             synthetic=ids[0].startswith(SYNTHETIC_PREFIX),
             notes=notes,
         )
@@ -121,14 +139,17 @@ class Amazon(Dataset, kind="dataset/amazon"):
         return list(dict.fromkeys(names))
 
     def _scan(
-        self, path: Path, dropped: Counter[str]
+        self, path: Path, dropped: Counter[str], columns: dict[str, list[str]]
     ) -> tuple[dict[str, str], list[tuple[CategoryPath, ...]], dict[str, np.ndarray], list[str]]:
-        """The usable products' titles by ASIN, their categories, their links by relation, and notes."""
+        """The usable products' titles by ASIN, their categories, their links by relation, and notes.
+
+        It adds their cells to `columns`.
+        """
         titles: dict[str, str] = {}
         categories = []
         relations = [ListedLinks(name) for name in self._relations()]
         from_2023 = True
-        for record in read_records(path):
+        for record in read_records(path, FullRecord if columns else Record):
             from_2023 &= not record.asin
             asin = record.asin or record.parent_asin or ""
             if asin in titles:
@@ -142,6 +163,8 @@ class Amazon(Dataset, kind="dataset/amazon"):
             else:
                 titles[asin] = title
                 categories.append(paths)
+                for name, cells in columns.items():
+                    cells.append(_cell(record, name))
                 for links in relations:
                     links.add(record)
         pairs, notes = {}, []
@@ -167,3 +190,8 @@ class Amazon(Dataset, kind="dataset/amazon"):
             path = next((path for path in paths if path[0] == top), paths[0])[: self.depth]
             labels[paths] = path[-1] if self.label == "leaf" else " > ".join(path)
         return [labels[paths] for paths in categories]
+
+
+def _cell(record: Any, name: str) -> str:
+    value = record.price if name == "price" else record.brand or record.store
+    return clean(cell_text(value)) if isinstance(value, str | int | float) else ""

@@ -14,6 +14,7 @@ from collections.abc import Generator, Iterator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -45,7 +46,15 @@ class Record(msgspec.Struct, gc=False):
             raise ValueError("its `asin` is not Unicode text")
 
 
-_decode = msgspec.json.Decoder(Record).decode
+class FullRecord(Record):
+    """With the keys of the extra columns, whose types vary. They are decoded only if they are asked for."""
+
+    brand: Any = None
+    store: Any = None  # 2023's brand
+    price: Any = None
+
+
+_DECODERS = {shape: msgspec.json.Decoder(shape) for shape in (Record, FullRecord)}
 _SURROGATE = re.compile("[\ud800-\udfff]")  # lone surrogates cannot be written as UTF-8
 _STRING = re.compile(rb"""'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*\"""")
 
@@ -78,21 +87,21 @@ def _json_string(string: bytes) -> bytes:
     return b'"%b"' % body.replace(b'"', b'\\"')
 
 
-def parse(line: bytes) -> Record:
+def parse(line: bytes, shape: type[Record] = Record) -> Record:
     """One line of any release, or an error that gives the cause."""
     is_json = line.startswith(b'{"')
     longest = MAX_LINE_BYTES if is_json else MAX_LITERAL_BYTES
     if len(line) > longest:
         raise ValueError(f"it is longer than {longest // MIB} MiB")
     try:
-        return _decode(line if is_json else as_json(line))
+        return _DECODERS[shape].decode(line if is_json else as_json(line))
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
     except (ValueError, SyntaxError, msgspec.DecodeError) as error:
         if len(line) > LONGEST_FALLBACK or (is_json and isinstance(error, msgspec.ValidationError)):
             raise ValueError(str(error)) from None
     try:
-        return msgspec.convert(ast.literal_eval(line.decode("utf-8-sig")), Record)
+        return msgspec.convert(ast.literal_eval(line.decode("utf-8-sig")), shape)
     except msgspec.ValidationError:
         raise
     except UnicodeDecodeError:
@@ -101,14 +110,14 @@ def parse(line: bytes) -> Record:
         raise ValueError("it is neither complete JSON nor a Python literal") from None
 
 
-def read_records(path: Path) -> Generator[Record, None, None]:
+def read_records(path: Path, shape: type[Record] = Record) -> Generator[Record, None, None]:
     """The records of a plain or gzipped file, one at a time."""
     found = False
     for number, line in enumerate(_lines(path), 1):
         if line.isspace():
             continue
         try:
-            yield parse(line)
+            yield parse(line, shape)
         except (ValueError, msgspec.DecodeError) as error:
             hint = "Mend or remove that line." if found else "Is this Amazon metadata, one product a line?"
             raise UserError(f"{path}, line {number}: not a product record: {error}. {hint}") from None

@@ -58,21 +58,21 @@ class Columns(Part, kind="dataset/columns"):
                     "or null to have it inferred."
                 )
             taken[folded(name)] = "an extra"
-        for name in _listed(self.trusted_columns):
+        for name in listed_names(self.trusted_columns):
             if taken.get(folded(name)) != "an extra":
                 raise UserError(f"trusted_columns has {name!r}, and extra_columns does not. Add it there.")
 
     @property
     def extra_kinds(self) -> dict[str, str | None]:
         given = self.extra_columns
-        return dict(given) if isinstance(given, dict) else dict.fromkeys(_listed(given))
+        return dict(given) if isinstance(given, dict) else dict.fromkeys(listed_names(given))
 
     def trusts(self, name: str) -> bool:
-        return folded(name) in map(folded, _listed(self.trusted_columns))
+        return folded(name) in map(folded, listed_names(self.trusted_columns))
 
     @property
     def text_columns(self) -> list[str]:
-        return _listed(self.text_column)
+        return listed_names(self.text_column)
 
     def of_nodes(self) -> list[str]:
         others = [self.id_column, self.label_column, self.split_column, self.group_column]
@@ -88,7 +88,7 @@ class Columns(Part, kind="dataset/columns"):
         return self.required(table, setting)
 
 
-def _listed(names: Names) -> list[str]:
+def listed_names(names: ExtraColumns) -> list[str]:
     return [] if names is None else [names] if isinstance(names, str) else list(names)
 
 

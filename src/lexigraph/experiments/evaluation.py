@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from lexigraph.columns.screening import screened
+from lexigraph.core.console import log
 from lexigraph.core.runtime import Runtime
 from lexigraph.corpus import Corpus
 from lexigraph.experiments.config import wiring
@@ -44,6 +46,8 @@ def evaluate(
     with runtime.timed("dataset"):
         split = split_corpus(corpus, settings.split.shares, settings.seed)
     on_split(split)
+    with runtime.timed("dataset"):
+        corpus = with_sound_columns(corpus, split, pipeline, settings.seed)
     evaluation = Evaluation(
         pipeline, corpus, split, runtime, wiring.noise(settings), settings.inductive, settings.score_test
     )
@@ -54,6 +58,16 @@ def evaluate(
         with runtime.timed("refit"):
             evaluation.refit()
     return evaluation
+
+
+def with_sound_columns(corpus: Corpus, split: Split, pipeline: Pipeline, seed: int) -> Corpus:
+    """Without what would flatter the score, in the test rows and in a refit too."""
+    corpus, notes = screened(
+        corpus, split.rows("train", "val"), split.rows(UNLABELLED), pipeline.columns, seed
+    )
+    for note in notes:
+        log.warning("  %s", note)
+    return corpus
 
 
 @dataclass

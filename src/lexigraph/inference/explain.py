@@ -1,4 +1,4 @@
-"""Why a model predicted what it did: each word, link and topic is taken away, and the model asked again.
+"""Why a model predicted what it did: each word, link, topic and cell is taken away, and it is asked again.
 
 An effect is the fall in the log-odds of the predicted class. Only causes that support it are listed.
 """
@@ -21,12 +21,13 @@ Effects = list[tuple[str, float]]
 
 
 def explanations(pipeline: Pipeline, corpus: Corpus, probabilities: np.ndarray) -> dict[str, list[str]]:
-    """The columns `words`, `neighbours` and `topics`."""
+    """The columns `words`, `neighbours` and `topics`, and `columns` for a model that reads extra ones."""
     rows = [_Row(pipeline, corpus.take(np.array([row])), probabilities[row]) for row in range(len(corpus))]
     return {
         "words": [_listed(row.words()) for row in rows],
         "neighbours": [_listed(row.neighbours()) for row in rows],
         "topics": [_listed(row.topics()) for row in rows],
+        **({"columns": [_listed(row.columns()) for row in rows]} if corpus.columns else {}),
     }
 
 
@@ -77,6 +78,12 @@ class _Row:
         np.fill_diagonal(inputs.features, 0)
         names = [" ".join(words[:4]) for words in features.top_words]
         return self._effects(names, self.pipeline.answer(inputs).probabilities)
+
+    def columns(self) -> Effects:
+        variants = self._copies(len(self.row.columns))
+        for place, cells in enumerate(variants.columns.values()):
+            cells[place] = ""
+        return self._effects(list(variants.columns), self.pipeline.predict_proba(variants))
 
     def _copies(self, count: int) -> Corpus:
         """Without the id: with a word gone, a training row would pass for another that took its id."""

@@ -23,6 +23,7 @@ class Served(PythonModel):
 
     def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
         (corpus,) = new_rows(model_input, columns=self.pipeline.columns, batch_rows=len(model_input))
+        model_input = model_input.drop(columns=list(corpus.columns), errors="ignore")  # one may be "items"
         links = [cell if isinstance(cell, dict) else {"links": cell} for cell in model_input.get("links", [])]
         relations = {name: _relation(cell.get(name) for cell in links) for name in set().union(*links)}
         corpus.links = {name: relation for name, relation in relations.items() if relation.targets}

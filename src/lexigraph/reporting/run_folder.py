@@ -51,6 +51,7 @@ class Record:
     key: str = ""  # a hash of the settings, the data and the code
     attempt: str = ""  # a unique id of this start, here and in MLflow
     text_columns: list[str] = field(default_factory=list)  # that the model reads
+    extra_columns: dict[str, str | None] = field(default_factory=dict)  # in use, with their kinds
     format_version: int = 1
 
     def write(self, folder: Path, status: str) -> None:

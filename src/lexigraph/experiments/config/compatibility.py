@@ -65,3 +65,23 @@ def check_fit(config: Mapping[str, Any], choices: Mapping[str, str]) -> None:
                 for combination in takes
             )
             raise MismatchError(f"{taker}={choices[taker]} cannot work with {asked}. It takes {would_fit}.")
+    _check_columns(config, choices)
+
+
+def _check_columns(config: Mapping[str, Any], choices: Mapping[str, str]) -> None:
+    """A model or features option that reads `dataset.extra_columns` declares `reads_columns`."""
+    named, reads = config["dataset"].get("extra_columns"), config["features"].get("reads_columns")
+    if reads and not named:
+        raise MismatchError(
+            f"features={choices['features']} reads extra columns, and none is named. Set "
+            "dataset.extra_columns, for a table or an Amazon file, or choose other features."
+        )
+    if named and not reads and not config["model"].get("reads_columns"):
+        gives, readers = declarations("features", "gives"), declarations("features", "reads_columns")
+        taken = {kind for each in config["model"]["takes"] for kind in each.get("features", gives.values())}
+        options = [option for option, reader in readers.items() if reader and gives[option] in taken]
+        alike = [option for option in options if gives[option] == config["features"]["gives"]] or options
+        mend = f"Add features={alike[0]}, or choose" if alike else "Leave them out, or choose"
+        raise MismatchError(
+            f"model={choices['model']} would not read dataset.extra_columns. {mend} model=auto."
+        )

@@ -19,7 +19,7 @@ from lexigraph.training.arguments import check_arguments, check_not_a_bare_name
 Spec = dict[str, Any]  # a part's kind and settings; see `parts.build`
 
 _LOCATION_KEYS = re.compile(
-    r"tracking\..*|parallel|experiment|search|checkpoint_seconds|(.*\.)?(data_dir|cache_dir|takes|gives)"
+    r"tracking\..*|parallel|experiment|search|checkpoint_seconds|(.*\.)?(data_dir|cache_dir|takes|gives|reads_columns)"
     r"|dataset\.(path|edges|interactions|url|size|write_to|published|\w+_sha256)(\..*)?"
 )
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:  # these import torch, which waits until the dataset's files h
     from lexigraph.pipeline import Pipeline
     from lexigraph.training.optimizers import Optimizer
 
-_DECLARATIONS = ("takes", "gives", "published")
+_DECLARATIONS = ("takes", "gives", "reads_columns", "published")
 
 
 def _part(spec: Spec, key: str) -> Any:

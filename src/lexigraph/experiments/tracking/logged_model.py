@@ -10,13 +10,14 @@ from mlflow.models import Model, ModelSignature
 from mlflow.types.schema import AnyType, ColSpec, Schema
 
 from lexigraph.experiments.tracking.requirements import requirements
+from lexigraph.reporting.run_folder import Record
 
 _PACKAGE = Path(__file__).parents[2]
 _NAME = "model"
 
 
 def log_model(
-    client: mlflow.MlflowClient, run: Run, folder: Path, text_columns: list[str], params: dict[str, str]
+    client: mlflow.MlflowClient, run: Run, folder: Path, record: Record, params: dict[str, str]
 ) -> None:
     """In steps that can be repeated. MLflow's own `log_model` would leave a broken model at each failure."""
     experiment, run_id = run.info.experiment_id, run.info.run_id
@@ -33,7 +34,7 @@ def log_model(
             python_model=str(_PACKAGE / "inference" / "logged_script.py"),
             artifacts={"model": str(folder)},
             code_paths=[str(_PACKAGE)],  # no package index has lexigraph, so it travels with the model
-            signature=_signature(text_columns),
+            signature=_signature(record.text_columns, list(record.extra_columns)),
             pip_requirements=requirements(folder),
         )
         client.log_model_artifacts(model.model_id, scratch)
@@ -42,9 +43,14 @@ def log_model(
     client.finalize_logged_model(model.model_id, LoggedModelStatus.READY)
 
 
-def _signature(text_columns: list[str]) -> ModelSignature:
+def _signature(text_columns: list[str], extra_columns: list[str]) -> ModelSignature:
     texts = [ColSpec("string", name) for name in text_columns]
+    extras = [ColSpec(AnyType(), name) for name in extra_columns]  # text, a number or null
     # Lists, but MLflow's Array refuses a request in which only some rows have one.
-    lists = [ColSpec(AnyType(), name, False) for name in ("links", "items") if name not in text_columns]
+    lists = [
+        ColSpec(AnyType(), name, False)
+        for name in ("links", "items")
+        if name not in text_columns + extra_columns
+    ]
     answer = [ColSpec("string", "predicted"), ColSpec("double", "confidence")]
-    return ModelSignature(Schema([*texts, *lists]), Schema([*answer]))
+    return ModelSignature(Schema([*texts, *extras, *lists]), Schema([*answer]))

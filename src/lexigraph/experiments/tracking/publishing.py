@@ -150,7 +150,7 @@ class Publisher:
         self._add(run_id, [point for point in points if (point[0], point[3]) not in sent])
         self._upload(run_id, folder, [run_folder.RECORD, *run_folder.RESULTS])
         with _short_timeouts(sum(path.stat().st_size for path in (folder / run_folder.MODEL).iterdir())):
-            log_model(self.client, run, folder / run_folder.MODEL, record.text_columns, _params(record))
+            log_model(self.client, run, folder / run_folder.MODEL, record, _params(record))
 
     def _upload(self, run_id: str, folder: Path, names: list[str]) -> None:
         for path in filter(Path.exists, (folder / name for name in names)):
