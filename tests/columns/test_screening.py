@@ -93,6 +93,13 @@ def test_a_column_that_gives_one_of_several_labels_away():
     assert screen(BRANDS, 0, labels, "|")[0] == BRANDS
 
 
+def test_a_text_that_spells_out_labels_too_rare_to_learn():
+    labels = [f"Home > kind {row}." for row in range(ROWS)]
+    assert screen([f"See all in KIND {row}." for row in range(ROWS)], 0, labels)[0] is None
+    digits = [str(number % 10) for number in CLASSES]
+    assert screen([f"0123456789 {row}" for row in range(ROWS)], 0, digits)[0] is not None
+
+
 def test_a_trusted_column_is_kept_with_a_warning():
     cells, notes = screen(lacking(LABELS), trusted_columns="EXTRA")
     assert cells == lacking(LABELS)

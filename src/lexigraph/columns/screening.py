@@ -6,7 +6,6 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import bdtr
 
-from lexigraph.columns.encoders import Category
 from lexigraph.columns.kinds import encoder_for
 from lexigraph.columns.leaks import given_away
 from lexigraph.corpus import Corpus
@@ -32,7 +31,7 @@ def screened(
         both = known.columns[name] + unknown.columns[name]
         block = encoder_for(name, cells, columns.extra_kinds.get(name)).fit(both)
         usual, rate = _rates(block, len(known))
-        leak = block.nnz and given_away(known, Category().fit(known.columns[name]), block[: len(known)])
+        leak = block.nnz and given_away(known, name, block[: len(known)])
         rarer = len(unknown) >= FEWEST_UNLABELLED and rate < RARER * usual
         rarer = rarer and bdtr(round(rate * len(unknown)), len(unknown), usual) < CHANCE
         absent = rate <= ABSENT * usual
