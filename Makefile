@@ -24,7 +24,7 @@ lint: .venv/.dev
 	$(BIN)/mypy
 
 bench: .venv/.core  ## lexigraph against its peers; pick cases with ARGS="stgcn_epoch predict"
-	$(PIP) fasttext
+	$(PIP) fasttext napkinxc omikuji
 	$(PIP) --no-deps dgl==1.1.3
 	$(BIN)/python -m benchmarks $(ARGS)
 

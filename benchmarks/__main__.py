@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from benchmarks import many_classes  # noqa: F401  # it adds its cases
 from benchmarks.cases import CASES
 from benchmarks.harness import ROOT, Bench, heading
 
@@ -11,6 +12,8 @@ parser.add_argument("cases", nargs="*", metavar="CASE", help=f"default: all of {
 parser.add_argument("--work", type=Path, default=ROOT / "outputs" / "benchmarks")
 parser.add_argument("--data-dir", type=Path, default=ROOT / "data")
 parser.add_argument("--beauty", type=Path, help="meta_Beauty.json.gz; without it those rows are left out")
+parser.add_argument("--uhtt", type=Path, help="uhtt.parquet, likewise")
+parser.add_argument("--tib-sid", type=Path, help="tib_sid.parquet, likewise")
 parser.add_argument("--gpu", action="store_true")
 options = parser.parse_args()
 if unknown := set(options.cases) - set(CASES):
@@ -21,6 +24,8 @@ bench = Bench(
     options.data_dir.resolve(),
     options.beauty and options.beauty.resolve(),
     "gpu" if options.gpu else "cpu",
+    options.uhtt and options.uhtt.resolve(),
+    options.tib_sid and options.tib_sid.resolve(),
 )
 heading()
 for name in options.cases or CASES:

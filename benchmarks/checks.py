@@ -12,6 +12,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 
 from lexigraph.auto.suspects import suspects as suspect_labels
+from lexigraph.core.scores import Scores
 from lexigraph.corpus import Corpus
 from lexigraph.experiments.config import wiring
 from lexigraph.experiments.config.compose import compose_settings
@@ -107,7 +108,10 @@ def scikit_learn(evaluation: Evaluation) -> Figures:
         model = make_pipeline(words, model if task.exclusive else OneVsRestClassifier(model))
         model.fit(texts[train], task.encode(evaluation.labels[train].tolist()))
         theirs = dataclasses.replace(task, classes=[task.classes[number] for number in model.classes_])
-        theirs.tune(model.predict_proba(texts[val]), theirs.encode(evaluation.labels[val].tolist()))
+        theirs.tune(
+            Scores.of(model.predict_proba(texts[val])),
+            theirs.label_matrix(evaluation.labels[val].tolist()).toarray(),
+        )
         predicted = theirs.decide(model.predict_proba(texts[test]))["predicted"]
         yield (
             f"scikit-learn at C={c:g}",

@@ -27,6 +27,8 @@ class Bench:
     data_dir: Path
     beauty: Path | None
     accelerator: str
+    uhtt: Path | None = None
+    tib_sid: Path | None = None
 
     @property
     def options(self) -> list[str]:

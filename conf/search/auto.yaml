@@ -11,4 +11,4 @@ hydra:
     params:
       model.candidates: 8, 16, 32
       model.ngrams.character_lengths: "[], [2,3,4], [3,4,5]"
-      features: none, fasttext
+      features: none, quick_fasttext

@@ -18,12 +18,14 @@ from lexigraph.api.labels import as_labels, remembered, with_given_labels
 from lexigraph.api.rows import PairSource, Rows, as_pairs, as_table, column_of, with_column
 from lexigraph.core.console import log
 from lexigraph.core.errors import UserError
+from lexigraph.core.metrics import matches
+from lexigraph.core.scores import Scores
 from lexigraph.datasets.given_labels import GivenLabels
 from lexigraph.datasets.table_columns import Columns, ExtraColumns, listed_names
 from lexigraph.datasets.table_corpus import corpus_from_frames
 from lexigraph.datasets.table_labels import tidy_labels
 from lexigraph.datasets.table_stream import new_rows
-from lexigraph.pipeline import Pipeline
+from lexigraph.pipeline import NEW_ROWS_PER_BLOCK, Pipeline
 from lexigraph.tables.reading import open_table
 
 if TYPE_CHECKING:
@@ -177,7 +179,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         given, classes = self._given(), self.pipeline_.task.classes
         blocks = self._probabilities(as_table(X, self.pipeline_.columns), edges, interactions)
         empty = np.empty((0, len(given.names)), np.float32)
-        return np.concatenate([empty, *(given.arranged(block, classes) for block in blocks)])
+        return np.concatenate([empty, *(given.arranged(block.dense(), classes) for block in blocks)])
 
     def predict(self, X: Rows, *, edges: PairSource = None, interactions: PairSource = None) -> Any:
         """Label each row.
@@ -256,8 +258,6 @@ class Classifier(ClassifierMixin, BaseEstimator):
         -------
         float
         """
-        from sklearn.metrics import accuracy_score
-
         given, task, columns = self._given(), self.pipeline_.task, self.pipeline_.columns
         table = as_table(X, columns)
         labels = _labels(table, y, columns)
@@ -272,9 +272,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
         names, predicted = np.array(cells[: 2 * len(table)], object).reshape(2, -1)
         if not (labelled := names != "").any():
             raise UserError("No row has a label, so there is nothing to score.")
-        pair = task.comparable(names[labelled].tolist(), predicted[labelled].tolist())
+        right = matches(names[labelled].tolist(), predicted[labelled].tolist(), task.label_separator)
         weights = None if sample_weight is None else np.asarray(sample_weight)[labelled]
-        return float(accuracy_score(*pair, sample_weight=weights))
+        return float(np.average(right, weights=weights))
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write the model, without pickle, for `load` and for `lexigraph predict`.
@@ -339,9 +339,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def _probabilities(
         self, table: pd.DataFrame, edges: PairSource, interactions: PairSource
-    ) -> Iterator[np.ndarray]:
+    ) -> Iterator[Scores]:
         pairs = as_pairs(edges, "edges"), as_pairs(interactions, "interactions")
-        return map(self.pipeline_.predict_proba, new_rows(table, *pairs, self.pipeline_.columns))
+        for batch in new_rows(table, *pairs, self.pipeline_.columns, NEW_ROWS_PER_BLOCK):
+            yield from self.pipeline_.new_probabilities(batch)
 
     def _decisions(
         self, table: pd.DataFrame, edges: PairSource, interactions: PairSource

@@ -1,18 +1,18 @@
 """The Pipeline: stages and a learner, free of Hydra, MLflow and the working directory."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from scipy.sparse import csr_array
 
 from lexigraph.columns.extras import Extras
 from lexigraph.core.errors import UserError
 from lexigraph.core.runtime import Runtime, Supervision
+from lexigraph.core.scores import Scores
 from lexigraph.core.storage import saved_model
 from lexigraph.core.task import Task, task_for
 from lexigraph.corpus import Corpus
@@ -28,13 +28,13 @@ from lexigraph.stages import Documents, Inputs, Results
 from lexigraph.text.base import Tokenizer
 from lexigraph.training.learner import Learner, with_rows
 
-NEW_ROWS_PER_BLOCK = 4096
+NEW_ROWS_PER_BLOCK = 16_384
 CALIBRATION_ROWS = 10_000
 FEWEST_LINKED = 30  # validation rows; with fewer, the rows without links help to calibrate those with
 
 
 class Answer(NamedTuple):
-    probabilities: np.ndarray  # rows × classes
+    probabilities: Scores
     unlinked: np.ndarray  # the rows that were answered from their text alone
 
 
@@ -87,7 +87,7 @@ class Pipeline(Part, kind="pipeline/standard"):
         linkable = rows.tolist() if corpus.links else []
         self.labelled_ids, self.labels = [corpus.ids[row] for row in linkable], labels[linkable].tolist()
         inputs = self._fit_stages(corpus.without_labels(), runtime, noise)
-        return inputs, Supervision(task, task.encode(labels.tolist()), train, val)
+        return inputs, Supervision(task, task.label_matrix(labels.tolist()), train, val)
 
     def write_outputs(self, folder: Path, results: Results) -> None:
         for part in (self.features, self.graph, self.learner):
@@ -96,15 +96,15 @@ class Pipeline(Part, kind="pipeline/standard"):
 
     def _calibrate(self, inputs: Inputs, supervision: Supervision) -> None:
         rows = supervision.val[:: -(-len(supervision.val) // CALIBRATION_ROWS)].copy()
-        targets = torch.from_numpy(supervision.targets[rows])
+        labels = supervision.labels[rows]
         linked = ~self.learner.unlinked_rows(inputs)[rows]
         linked |= linked.sum() < FEWEST_LINKED
-        logits = _joined(self.learner.logits(inputs, rows[linked]))
+        logits = Scores.joined(self.learner.logits(inputs, rows[linked]))
         self.calibration = self.unlinked_calibration = Calibration.fit(
-            self.task, logits, targets[linked], True
+            self.task, logits, labels[linked], True
         )
         if alone := self.learner.unlinked_logits(inputs, rows):
-            self.unlinked_calibration = Calibration.fit(self.task, _joined(alone), targets, False)
+            self.unlinked_calibration = Calibration.fit(self.task, Scores.joined(alone), labels, False)
 
     def _fit_stages(self, corpus: Corpus, runtime: Runtime, noise: Noise | None) -> Inputs:
         self.text = self.text.unfitted()
@@ -141,14 +141,14 @@ class Pipeline(Part, kind="pipeline/standard"):
         features = self.features and self.features.transform(documents)
         return Inputs(documents, features, self.graph and self.graph.rewire(documents, clean.graph))
 
-    def probabilities(self, inputs: Inputs, rows: np.ndarray) -> Iterator[np.ndarray]:
-        """Blocks of rows × classes, for rows of the corpus that was fitted."""
+    def probabilities(self, inputs: Inputs, rows: np.ndarray) -> Iterator[Scores]:
+        """In blocks, for rows of the corpus that was fitted."""
         unlinked = self.learner.unlinked_rows(inputs)
         for block, logits in with_rows(self.learner.logits(inputs, rows), rows):
             yield self._calibrated(logits, unlinked[block])
 
-    def new_probabilities(self, corpus: Corpus, noise: Noise | None = None) -> Iterator[np.ndarray]:
-        """Blocks of rows × classes, for new rows. Their links and interactions may point at fitted rows."""
+    def new_probabilities(self, corpus: Corpus, noise: Noise | None = None) -> Iterator[Scores]:
+        """In blocks, for new rows. Their links and interactions may point at fitted rows."""
         corpus = noise.on_corpus(corpus) if noise else corpus
         for rows in in_blocks(np.arange(len(corpus)), NEW_ROWS_PER_BLOCK):
             yield self.answer(self.new_inputs(corpus.take(rows), noise)).probabilities
@@ -161,10 +161,10 @@ class Pipeline(Part, kind="pipeline/standard"):
 
     def answer(self, inputs: Inputs) -> Answer:
         unlinked = self.learner.unlinked_rows(inputs)
-        probabilities = np.empty((len(inputs), len(self.task.classes)), np.float32)
-        for block, logits in with_rows(self.learner.new_logits(inputs), np.arange(len(inputs))):
-            probabilities[block] = self._calibrated(logits, unlinked[block])
-        return Answer(probabilities, unlinked)
+        blocks = with_rows(self.learner.new_logits(inputs), np.arange(len(inputs)))
+        return Answer(
+            Scores.joined(self._calibrated(logits, unlinked[rows]) for rows, logits in blocks), unlinked
+        )
 
     def embedding_width(self) -> int:
         if (width := self.learner.embedding_width()) is None:
@@ -176,16 +176,16 @@ class Pipeline(Part, kind="pipeline/standard"):
 
     def embeddings(self, inputs: Inputs) -> np.ndarray:
         """Rows × `embedding_width`, for new rows: what the model's last layer reads."""
-        embeddings = np.empty((len(inputs), self.embedding_width()), np.float32)
-        for block, hidden in with_rows(self.learner.new_embeddings(inputs), np.arange(len(inputs))):
-            embeddings[block] = hidden.cpu().numpy()
-        return embeddings
+        blocks = (hidden.cpu().numpy() for hidden in self.learner.new_embeddings(inputs))
+        return np.concatenate([np.empty((0, self.embedding_width()), np.float32), *blocks])
 
-    def _calibrated(self, logits: torch.Tensor, unlinked: np.ndarray) -> np.ndarray:
+    def _calibrated(self, logits: Scores, unlinked: np.ndarray) -> Scores:
         if unlinked.all():
             return self.unlinked_calibration.probabilities(self.task, logits)
         probabilities = self.calibration.probabilities(self.task, logits)
-        probabilities[unlinked] = self.unlinked_calibration.probabilities(self.task, logits[unlinked])
+        if unlinked.any():
+            alone = self.unlinked_calibration.probabilities(self.task, logits[unlinked])
+            probabilities.values[unlinked] = alone.values
         return probabilities
 
     def _documents(self, corpus: Corpus, new: bool) -> Documents:
@@ -198,9 +198,8 @@ class Pipeline(Part, kind="pipeline/standard"):
 
     def predict_proba(self, corpus: Corpus) -> np.ndarray:
         """Rows × `task.classes`, for new rows."""
-        return np.concatenate(
-            [np.empty((0, len(self.task.classes)), np.float32), *self.new_probabilities(corpus)]
-        )
+        blocks = map(Scores.dense, self.new_probabilities(corpus))
+        return np.concatenate([np.empty((0, len(self.task.classes)), np.float32), *blocks])
 
     def unused_pairs(self, corpus: Corpus) -> int:
         """How many of these new rows' links and interactions the model cannot use."""
@@ -215,7 +214,3 @@ class Pipeline(Part, kind="pipeline/standard"):
     @staticmethod
     def load(path: Path) -> "Pipeline":
         return saved_model.load(path)
-
-
-def _joined(blocks: Iterable[torch.Tensor]) -> torch.Tensor:
-    return torch.cat(list(blocks)).cpu()

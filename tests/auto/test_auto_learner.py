@@ -2,17 +2,19 @@
 
 import dataclasses
 import logging
+import tracemalloc
 from functools import cache
 
 import numpy as np
 import pytest
-import torch
 from scipy.sparse import csr_array
 
 from lexigraph.auto import blender
+from lexigraph.auto import learner as auto_learner
 from lexigraph.auto.folds import NO_FOLD, deal_folds
 from lexigraph.auto.suspects import suspects as suspects_of
 from lexigraph.auto.trust import looks_random
+from lexigraph.core.errors import UserError
 from lexigraph.core.runtime import Supervision
 from lexigraph.corpus import Corpus, Relation
 from lexigraph.pipeline import Pipeline
@@ -96,14 +98,15 @@ def test_new_rows_use_links_after_loading(tmp_path):
     assert not named.unlinked.any()
     alone = pipeline.answer(pipeline.new_inputs(dataclasses.replace(corpus, links={})))
     assert alone.unlinked.all()
-    assert alone.probabilities.max() < 0.7
+    assert alone.probabilities.values.max() < 0.7
 
 
 def test_rows_without_their_links_get_what_new_rows_would():
     evaluation = with_two_relations()
     learner, rows = evaluation.pipeline.learner, evaluation.split.rows("test")
     new = evaluation.pipeline.new_inputs(dataclasses.replace(evaluation.corpus.take(rows), links={}))
-    torch.testing.assert_close(*learner.unlinked_logits(evaluation.inputs, rows), *learner.new_logits(new))
+    (stored,), (as_new,) = learner.unlinked_logits(evaluation.inputs, rows), learner.new_logits(new)
+    np.testing.assert_allclose(stored.values, as_new.values, atol=1e-5)
 
 
 def test_interactions_are_a_relation():
@@ -130,8 +133,8 @@ def test_a_candidate_never_ranks_below_the_classes_left_out():
     learner = evaluation.pipeline.learner
     learner.link_blender, others = None, learner.text_blender.weights["others"]
     others[:] = 3
-    logits = torch.cat([*learner.logits(evaluation.inputs, np.arange(240))])
-    assert logits.amin(1).tolist() == pytest.approx([3] * 240)
+    logits = next(learner.logits(evaluation.inputs, np.arange(240))).dense()
+    assert logits.min(1).tolist() == pytest.approx([3] * 240)
 
 
 def test_twenty_rows_with_a_class_of_one():
@@ -142,7 +145,10 @@ def test_twenty_rows_with_a_class_of_one():
     assert pipeline.task.decide(pipeline.predict_proba(new))["predicted"] == ["fruit", "tools", "rocks"]
 
 
-@pytest.mark.parametrize(("texts", "features"), [(["a", "b", "c"], "fasttext"), (["", "", ""], "none")])
+@pytest.mark.parametrize(
+    ("texts", "features"),
+    [(["a", "b", "c"], "quick_fasttext"), (["", "", ""], "quick_fasttext"), (["", "", ""], "none")],
+)
 def test_three_rows_with_nothing_in_common(texts, features):
     corpus = Corpus(ids=list("xyz"), texts=texts, labels=list("pqp"), splits=["train", "train", "val"])
     assert np.isfinite(auto(corpus, f"features={features}").predict().confidence).all()
@@ -162,8 +168,83 @@ def test_wrong_labels_lead_the_suspects():
 def test_folds_spread_classes_and_keep_groups_whole():
     corpus = dataclasses.replace(toy_corpus(30), groups=["a", "b"] * 3 + [""] * 24)
     labels = csr_array(np.eye(3)[np.arange(30) % 3])
-    supervision = Supervision(None, None, np.arange(24), np.arange(24, 27))
-    folds = deal_folds(corpus, supervision, labels, 3, 0)
+    supervision = Supervision(None, labels, np.arange(24), np.arange(24, 27))
+    folds = deal_folds(corpus, supervision, 3, 0)
     assert folds[24:].tolist() == [0] * 3 + [NO_FOLD] * 3
     assert len(set(folds[:6:2])) == len(set(folds[1:6:2])) == 1
     assert all(set(folds[6 + name : 24 : 3]) == {1, 2, 3} for name in range(3))
+
+
+def many_classes(classes, rows_each=4, separator=None):
+    """Each class has a word of its own, and shares another with a few classes."""
+    numbers = np.tile(np.arange(classes), rows_each).tolist()
+    texts = [f"own{number * 7919:x} near{number // 5}" for number in numbers]
+    labels = [f"c{number}" + f"|g{number // 5}" * bool(separator) for number in numbers]
+    return Corpus(
+        ids=list(map(str, range(len(texts)))), texts=texts, labels=labels, label_separator=separator
+    )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("separator", "large"), [(None, 10**6), ("|", 0)])
+def test_nothing_is_as_large_as_rows_by_classes(separator, large, monkeypatch):
+    monkeypatch.setattr(auto_learner, "LARGE", large)
+    options = "model.ngrams.character_lengths=[]", "model.shortlist=4", "model.candidates=4"
+    auto(many_classes(30, 6, separator), *options)  # imports and compiles
+    tracemalloc.start()
+    evaluation = auto(corpus := many_classes(4000, 6, separator), *options)
+    next(evaluation.pipeline.new_probabilities(corpus))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert evaluation.metrics["test/accuracy"] > 0.95
+    assert peak < len(corpus) * 4000  # a byte for each
+
+
+def test_links_bring_classes_that_the_text_would_not_list(monkeypatch):
+    monkeypatch.setattr(auto_learner, "FEW_PAIRS", 0)
+    corpus, rows = many_classes(60, 12), np.arange(720)
+    corpus.texts[::7] = ["unknown"] * 103
+    corpus.links = {
+        "same": Relation.of_links(
+            corpus.ids, np.tile(rows, 3), (rows + np.array([[60], [120], [180]])).ravel() % 720
+        )
+    }
+    assert accuracy(auto(corpus, "model.shortlist=4", "model.candidates=4")) > 0.97
+
+
+def test_a_column_that_tells_the_class_is_used_and_named(caplog):
+    corpus = dataclasses.replace(half_blank(), links={})
+    prices = {"fruit": 2, "tools": 30, "birds": 400}
+    random = np.random.default_rng(0)
+    corpus.columns = {
+        "price": [f"${prices[label] * random.lognormal(0, 0.7):.2f}" for label in corpus.labels]
+    }
+    with caplog.at_level(logging.INFO, "lexigraph"):
+        assert accuracy(auto(corpus)) > 0.9
+    assert "labels by price" in caplog.text
+
+
+def test_sources_are_left_out_and_added_in_the_config():
+    added = "+model.sources.mine={kind:auto/svm,view:ngrams,penalty:2}"
+    panel = auto(toy_corpus(), "graph=none", "model.sources.ngrams=null", added).pipeline.learner.panel
+    assert [source.name for source in panel.sources] == [
+        *("words", "class names", "self training", "naive bayes", "term votes", "mine")
+    ]
+    assert panel.sources[-1].penalty == 2
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ("model.sources.words.view=sentences", "model.sources.words needs a kind, and a view from"),
+        ("model.sources.class_names.view=pairs", "cannot read the view pairs. Choose from: ngrams"),
+        ("+model.sources.words.c=1", "model.sources.words.c is not a setting"),
+        (
+            "model.sources.words=null model.sources.ngrams=null model.sources.class_names=null",
+            "prior above 0",
+        ),
+    ],
+)
+def test_a_source_that_cannot_work_is_refused(changes, message):
+    with pytest.raises(UserError, match=message):
+        auto(toy_corpus(), *changes.split())

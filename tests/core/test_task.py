@@ -3,6 +3,7 @@ import pytest
 
 from lexigraph.core.errors import UserError
 from lexigraph.core.platt import Platt
+from lexigraph.core.scores import Scores
 from lexigraph.core.task import task_for
 
 
@@ -10,7 +11,7 @@ def test_a_label_that_training_never_saw_counts_as_wrong():
     task = task_for(["a", "b", ""], None)
     scores = task.score(["a", "a", "b", "new"], ["a", "b", "b", "b"])
     assert scores == pytest.approx({"accuracy": 0.5, "micro_f1": 0.5, "macro_f1": (2 / 3 + 1 / 2 + 0) / 3})
-    losses = task.log_losses(np.array([[0.25, 0.75]] * 2), task.encode(["a", "new"]))
+    losses = task.row_scores(Scores.of(np.array([[0.25, 0.75]] * 2)), ["a", "new"])["loss"]
     np.testing.assert_allclose(losses, -np.log([0.25, 1e-7]))
 
 
@@ -21,7 +22,9 @@ def test_several_labels_are_scored_as_sets():
 
 def test_the_threshold_is_tuned_and_a_row_always_gets_a_label():
     task = task_for(["a|b|c"], "|")
-    task.tune(np.array([[0.9, 0.305, 0.1], [0.1, 0.2, 0.8]], np.float32), task.encode(["a|b", "c"]))
+    task.tune(
+        Scores.of(np.array([[0.9, 0.305, 0.1], [0.1, 0.2, 0.8]], np.float32)), task.encode(["a|b", "c"])
+    )
     assert task.threshold == 0.3
     task.whole_set = Platt()
     decisions = task.decide(np.array([[0.5, 0.4, 0.1], [0.1, 0.2, 0.05]], np.float32), top=2)

@@ -4,6 +4,7 @@ from sklearn.preprocessing import normalize
 
 from lexigraph.core.storage.cache import Cache
 from lexigraph.features.ngrams import Ngrams
+from lexigraph.ops.terms import text_hashes
 from toys import documents_of, toy_corpus
 
 
@@ -32,4 +33,4 @@ def test_ngrams_give_the_cosines_of_scikit_learn():
 def test_ngrams_keep_the_commonest_terms():
     stage = Ngrams(character_lengths=[3], max_terms=1)
     stage.fit(documents_of(["b a", "c a", "a"]), Cache())
-    assert [vocabulary.words for vocabulary in stage.vocabularies] == [["a"], ["a "], [" a "]]
+    assert np.concatenate(stage.hashes).tolist() == text_hashes(["a", "a ", " a "]).tolist()

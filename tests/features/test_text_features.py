@@ -84,7 +84,7 @@ def test_linear_models_find_scikit_learns_weights(model, theirs):
     train, x = evaluation.split.rows("train"), evaluation.inputs.features.toarray()
     expected = theirs.fit(x[train], evaluation.labels[train]).decision_function(x)
     (logits,) = evaluation.pipeline.learner.logits(evaluation.inputs, np.arange(len(x)))
-    np.testing.assert_allclose(logits.cpu(), expected, atol=0.02)
+    np.testing.assert_allclose(logits.values, expected, atol=0.02)
 
 
 @pytest.mark.slow

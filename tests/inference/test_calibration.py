@@ -3,8 +3,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
+from scipy.sparse import csr_array
 
 from lexigraph.core.platt import Platt
+from lexigraph.core.scores import Scores
 from lexigraph.core.task import MultiLabel, SingleLabel
 from lexigraph.corpus import Corpus, Relation
 from lexigraph.datasets.table_columns import Columns
@@ -16,17 +18,21 @@ from lexigraph.pipeline import Answer
 from toys import fitted, toy_corpus
 
 
+def calibrated(task, logits, targets, tune):
+    return Calibration.fit(task, Scores.of(logits), csr_array(task.indicators(targets).float().numpy()), tune)
+
+
 def test_the_temperature_undoes_a_known_overconfidence():
     torch.manual_seed(0)
     logits = 2 * torch.randn(5000, 4)
     targets = torch.distributions.Categorical(logits=logits).sample()
-    calibration = Calibration.fit(SingleLabel(classes=list("abcd")), 3 * logits, targets, True)
+    calibration = calibrated(SingleLabel(classes=list("abcd")), 3 * logits, targets, True)
     assert calibration.temperature == pytest.approx(3, rel=0.05)
     assert calibration.confidences.mean() == pytest.approx(calibration.right.mean(), abs=0.02)
 
 
 def test_a_few_right_answers_are_not_certainty():
-    calibration = Calibration.fit(SingleLabel(classes=["a", "b"]), 9 * torch.eye(2), torch.arange(2), True)
+    calibration = calibrated(SingleLabel(classes=["a", "b"]), 9 * torch.eye(2), torch.arange(2), True)
     assert calibration.confidences == pytest.approx([0.875, 0.875], abs=0.01)
 
 
@@ -52,7 +58,7 @@ def test_review_accepts_falls_back_to_an_ancestor_or_leaves_the_row():
         [[0.85, 0, 0, 0.15], [0.85, 0, 0, 0.15], [0.5, 0.45, 0.05, 0], [0.4, 0.2, 0.35, 0.05]], np.float32
     )
     columns = review.apply(
-        Answer(probabilities, np.array([False, True, False, False])), task.decide(probabilities)
+        Answer(Scores.of(probabilities), np.array([False, True, False, False])), task.decide(probabilities)
     )
     assert columns["predicted"].tolist() == [task.classes[0], "", "Shop > Hair > Dye", "Shop > Hair"]
     assert columns["status"].tolist() == ["accepted", "review", "ancestor", "ancestor"]
@@ -64,7 +70,8 @@ def explained(model, text, **links):
     pipeline = fitted(toy_corpus(), f"model={model}").pipeline
     row = Corpus(ids=["new"], texts=[text], links=links)
     return {
-        name: cells[0] for name, cells in explanations(pipeline, row, pipeline.predict_proba(row)).items()
+        name: cells[0]
+        for name, cells in explanations(pipeline, row, next(pipeline.new_probabilities(row))).items()
     }
 
 
@@ -89,11 +96,11 @@ def test_the_top_class_is_corrected_and_the_others_share_the_rest():
     task, empty = SingleLabel(classes=list("abc")), np.empty(0)
     calibration = Calibration(temperature=1, confidences=empty, right=empty, top=Platt(slope=0.5))
     # Odds of 9 become 3.
-    corrected = calibration.probabilities(task, torch.tensor([[0.08, 0.9, 0.02]]).log())
+    corrected = calibration.probabilities(task, Scores.of(torch.tensor([[0.08, 0.9, 0.02]]).log())).values
     assert corrected[0] == pytest.approx([0.2, 0.75, 0.05])
     calibration.top = Platt(slope=0.1, shift=-2)
     logits = 100 * torch.randn(500, 3, generator=torch.Generator().manual_seed(0))
-    corrected = calibration.probabilities(task, logits)
+    corrected = calibration.probabilities(task, Scores.of(logits)).values
     assert corrected.argmax(1).tolist() == logits.argmax(1).tolist()
     assert corrected.sum(1) == pytest.approx(1, abs=1e-5)
 
@@ -111,5 +118,5 @@ def test_labels_that_always_come_together_are_not_doubted_twice():
     always, together = torch.ones(5000, 1), torch.rand(5000, 1) < logit.sigmoid()
     logits = torch.cat([20 * always, logit, logit], 1)
     targets = torch.cat([always.bool(), together, together], 1)
-    calibration = Calibration.fit(MultiLabel(classes=list("abc"), separator="|"), logits, targets, True)
+    calibration = calibrated(MultiLabel(classes=list("abc"), separator="|"), logits, targets, True)
     assert calibration.confidences.mean() == pytest.approx(calibration.right.mean(), abs=0.01)

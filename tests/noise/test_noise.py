@@ -140,7 +140,7 @@ def test_noise_in_training_changes_the_model_unless_its_level_is_0(study, induct
     clean = run(study.partition(" noise=")[0], inductive)
     zero, noisy = (run(study.format(level), "noise.when=always", inductive) for level in (0, 0.5))
     assert same(zero.predict(), clean.predict())
-    assert np.isfinite(noisy.predict().log_loss).all()
+    assert np.isfinite(noisy.predict().scores["loss"]).all()
     assert not np.allclose(*(each.pipeline.predict_proba(toy_corpus()) for each in (clean, noisy)))
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
-from scipy.sparse import csr_array, random_array
+from scipy.sparse import random_array
 
 from lexigraph.core.task import MultiLabel, SingleLabel
 from lexigraph.ops import head, matrices
@@ -84,14 +84,3 @@ def test_bfloat16_is_not_picked_on_a_cpu_that_would_emulate_it(monkeypatch):
     monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
     monkeypatch.setattr(torch.cpu, "_is_amx_tile_supported", lambda: False)
     assert not fast_bfloat16(torch.device("cpu"))
-
-
-@pytest.mark.parametrize("densities", [(0, 0), (0.02, 0.02), (0.02, 0.5), (0.5, 0.5)])
-def test_a_product_of_sparse_matrices_is_the_same_with_its_full_rows_dense(densities):
-    random = np.random.default_rng(0)
-    left = (random.normal(size=(9, 40)) * (random.random((9, 40)) < 0.2)).astype(np.float32)
-    kept = random.random((40, 100)) < np.tile(densities, 20)[:, None]
-    right = (random.normal(size=kept.shape) * kept).astype(np.float32)
-    np.testing.assert_allclose(
-        matrices.dense_product(csr_array(left), csr_array(right)), left @ right, atol=1e-5
-    )

@@ -63,7 +63,7 @@ def test_the_defaults_come_close_to_scikit_learn(device):
     train, x = evaluation.split.rows("train"), evaluation.inputs.features
     expected = LogisticRegression(C=10, tol=1e-6).fit(x[train], evaluation.labels[train]).predict_proba(x)
     (logits,) = evaluation.pipeline.learner.logits(evaluation.inputs, np.arange(x.shape[0]))
-    assert np.abs(logits.softmax(1).cpu().numpy() - expected).mean() < 0.01
+    assert np.abs(evaluation.pipeline.task.activate(logits).values - expected).mean() < 0.01
 
 
 @pytest.mark.usefixtures("without_lightning")
@@ -78,7 +78,7 @@ def test_a_refit_learns_from_every_label():
     "change", ["loss=focal", "features=lda_quick", "model.layers=[4]", "optimizer.c=null", "patience=1"]
 )
 def test_what_the_dual_cannot_solve_goes_to_lbfgs(change, monkeypatch):
-    monkeypatch.delattr(dual, "_Solver")
+    monkeypatch.delattr(dual, "_by_batches")
     evaluation = fitted(toy_corpus(), "model=tfidf_lr", "optimizer.fewest_classes=2", change)
     assert evaluation.score(evaluation.predict())["val/accuracy"] > 0.6
 

@@ -38,8 +38,8 @@ def train(*overrides, stop_after=None, checkpoints=None):
     )
     inputs = pipeline.fit(corpus, split.rows("train"), split.rows("val"), runtime)
     (logits,) = pipeline.learner.logits(inputs, split.rows("val"))
-    targets = pipeline.task.encode([corpus.labels[row] for row in split.rows("val")])
-    return epochs, pipeline.task.log_losses(logits.softmax(1).numpy(), targets).mean()
+    labels = pipeline.task.label_matrix([corpus.labels[row] for row in split.rows("val")])
+    return epochs, pipeline.task.log_losses(pipeline.task.activate(logits), labels.toarray()).mean()
 
 
 def test_it_stops_after_the_patience_and_restores_the_best_weights():
@@ -109,7 +109,7 @@ def test_a_row_without_links_gets_one_answer_in_the_table_and_as_a_new_text(mode
     evaluation, rows = fitted(corpus, f"model={model}"), np.arange(210, 240)
     pipeline = evaluation.pipeline
     assert pipeline.unlinked_calibration is not pipeline.calibration
-    in_the_table = np.concatenate(list(pipeline.probabilities(evaluation.inputs, rows)))
+    in_the_table = next(pipeline.probabilities(evaluation.inputs, rows)).values
     np.testing.assert_allclose(in_the_table, pipeline.predict_proba(corpus.take(rows)), atol=1e-4)
 
 
@@ -124,12 +124,12 @@ def test_own_words_are_mixed_in_for_new_texts_and_not_for_nodes():
     evaluation = fitted(noisy_corpus(), "model=sgc")
     learner, nodes, rows = evaluation.pipeline.learner, evaluation.inputs, np.arange(5)
     np.testing.assert_array_equal(
-        next(learner.logits(nodes, rows)).cpu(), next(learner.main.logits(nodes, rows)).cpu()
+        next(learner.logits(nodes, rows)).values, next(learner.main.logits(nodes, rows)).values
     )
     new = evaluation.pipeline.new_inputs(toy_corpus(seed=1))
     graph, words = next(learner.main.new_logits(new)), next(learner.fallback.new_logits(learner.alone(new)))
     np.testing.assert_allclose(
-        next(learner.new_logits(new)).cpu(), (0.2 * graph + 0.8 * words).cpu(), atol=1e-5
+        next(learner.new_logits(new)).values, 0.2 * graph.values + 0.8 * words.values, atol=1e-5
     )
 
 

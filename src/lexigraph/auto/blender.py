@@ -17,12 +17,14 @@ from torch import Tensor
 
 from lexigraph.auto.panel import Evidence
 from lexigraph.auto.sources import Source
+from lexigraph.core.scores import REST, Scores, column_sizes
 from lexigraph.core.task import Task
 from lexigraph.parts import Part, fitted
 
 HIDDEN = 32
 STEPS = 300
-ROWS_PER_STEP = 256
+PAIRS_PER_STEP = 2048
+PAIRS_PER_BLOCK = 8192  # whose hidden units stay in the processor's cache
 RATE = 0.03
 PENALTY = 1.5
 EVEN_ODDS = 0.4  # the score at which a source makes a class as likely as not, to start with
@@ -33,7 +35,7 @@ class Candidates:
     classes: Tensor  # rows × candidates
     descriptions: Tensor  # rows × candidates × columns
 
-    def __getitem__(self, rows: Tensor | None) -> Self:
+    def __getitem__(self, rows: Tensor) -> Self:
         return type(self)(self.classes[rows], self.descriptions[rows])
 
     @classmethod
@@ -62,52 +64,74 @@ class Blender(Part, kind="auto/blender"):
             priors=[source.prior for source in sources], relations=len(relations), candidates=candidates
         )
 
-    def pairs(self, evidence: Evidence) -> Candidates:
+    def describe(self, evidence: Evidence) -> Candidates:
         """Columns: the sources' scores, their best scores in the row, the class's size, the degrees."""
-        scores = evidence.scores[: len(self.priors)]
-        guess = sum(prior * score for prior, score in zip(self.priors, scores, strict=True) if prior)
+        places = None if self.relations else evidence.own_places
+        scores = torch.stack([score[:, :places] for score in evidence.scores[: len(self.priors)]], 2)
+        listed = evidence.classes[:, :places]
         # Size settles ties, such as those of a text with no known word.
-        classes = (guess + 1e-3 * evidence.sizes).topk(min(self.candidates, len(evidence.sizes))).indices
+        guess = scores @ torch.tensor(self.priors) + 1e-3 * evidence.sizes[listed]
+        best = guess.topk(min(self.candidates, listed.shape[1])).indices
+        classes = listed.gather(1, best)
         columns = [
-            *(score.gather(1, classes) for score in scores),
-            *(score.amax(1, keepdim=True) for score in scores),
-            evidence.sizes[classes],
-            *evidence.degrees.T[: self.relations, :, None],
+            scores.take_along_dim(best[:, :, None], 1),
+            scores.amax(1, keepdim=True),
+            evidence.sizes[classes][:, :, None],
+            evidence.degrees[:, None, : self.relations],
         ]
-        return Candidates(classes, torch.stack(torch.broadcast_tensors(*columns), 2))
+        return Candidates(classes, torch.cat([each.expand(*best.shape, -1) for each in columns], 2))
 
-    def fit(self, pairs: Candidates, targets: Tensor, folds: Tensor, task: Task, seed: int) -> None:
+    def fit(self, candidates: Candidates, hits: Tensor, folds: Tensor, task: Task, seed: int) -> None:
         random = torch.Generator().manual_seed(seed)
-        self.mean = pairs.descriptions.mean((0, 1)).numpy()
-        self.spread = pairs.descriptions.std((0, 1)).numpy() + 1e-3
+        self.mean = candidates.descriptions.mean((0, 1)).numpy()
+        self.spread = candidates.descriptions.std((0, 1)).numpy() + 1e-3
         member_rows = [torch.nonzero(folds != fold)[:, 0] for fold in range(int(folds.max()) + 1)]
         start = self._start(len(member_rows), random)
-        weights = {name: weight.clone().requires_grad_() for name, weight in start.items()}
-        optimizer = torch.optim.Adam(weights.values(), fused=True)
-        size = min(ROWS_PER_STEP, len(folds))
-        for step in range(STEPS):
-            draws = [rows[torch.randint(len(rows), (size,), generator=random)] for rows in member_rows]
-            batch = torch.stack(draws)
-            logits = self._forward(weights, pairs[batch], len(task.classes))
-            loss = -task.log_likelihoods(logits.flatten(0, 1), targets[batch.flatten()]).sum() / size
-            drift = sum((weights[name] - start[name]).square().sum() for name in start)
-            optimizer.zero_grad()
-            (loss + PENALTY * drift / len(folds)).backward()
-            optimizer.param_groups[0]["lr"] = RATE * (1 - step / STEPS)
-            optimizer.step()
-        self.weights = {name: weight.detach().numpy() for name, weight in weights.items()}
+        first = torch.cat([weight.flatten() for weight in start.values()])
+        flat, mean, squares = first.clone().requires_grad_(), torch.zeros_like(first), torch.zeros_like(first)
 
-    def logits(self, pairs: Candidates, classes: int, member: int | None = None) -> Tensor:
-        """Rows × classes."""
+        def named(flat: Tensor) -> dict[str, Tensor]:
+            pieces = flat.split([weight.numel() for weight in start.values()])
+            return {name: piece.view_as(start[name]) for name, piece in zip(start, pieces, strict=True)}
+
+        x, squashed = self._inputs(candidates.descriptions)
+        sizes = torch.from_numpy(column_sizes(x.shape[1], len(task.classes)))
+        size = min(max(PAIRS_PER_STEP // max(x.shape[1], 8), 64), len(folds))
+        for step in range(1, STEPS + 1):
+            batch = torch.cat(
+                [rows[torch.randint(len(rows), (size,), generator=random)] for rows in member_rows]
+            )
+            *inputs, right = (
+                each.index_select(0, batch).unflatten(0, (-1, size)) for each in (x, squashed, hits)
+            )
+            loss = task.column_losses(_forward(named(flat), *inputs), right, sizes).sum() / size
+            (gradient,) = torch.autograd.grad(loss, flat)
+            with torch.no_grad():  # Adam. torch's own would import its compiler, which takes a second
+                gradient += 2 * PENALTY / len(folds) * (flat - first)
+                mean.lerp_(gradient, 0.1)
+                squares.lerp_(gradient.square(), 0.001)
+                rate = RATE * (1 - (step - 1) / STEPS) / (1 - 0.9**step)
+                flat -= rate * mean / ((squares / (1 - 0.999**step)).sqrt() + 1e-8)
+        self.weights = {name: weight.numpy().copy() for name, weight in named(flat.detach()).items()}
+
+    def logits(self, descriptions: Tensor, member: int | None = None) -> Tensor:
+        """Rows × (candidates + 1). The last is the logit of each class that is no candidate."""
         members = slice(None) if member is None else slice(member, member + 1)
         weights = {name: torch.from_numpy(weight[members]) for name, weight in self.weights.items()}
-        return self._forward(weights, pairs[None], classes).mean(0)
+        blocks = descriptions.split(max(PAIRS_PER_BLOCK // descriptions.shape[1], 1))
+        return torch.cat([_forward(weights, *self._inputs(block[None])).mean(0) for block in blocks])
 
-    def without(self, source: int, pairs: Candidates) -> Candidates:
-        """The pairs as if this source said the same about everything."""
-        columns, descriptions = [source, len(self.priors) + source], pairs.descriptions.clone()
+    def scores(self, evidence: Evidence, member: int | None) -> Scores:
+        candidates, total = self.describe(evidence), len(evidence.sizes)
+        logits = self.logits(candidates.descriptions, member)
+        scores = Scores(logits.numpy(), F.pad(candidates.classes, (0, 1), value=REST).int().numpy(), total)
+        return Scores.of(scores.dense()) if scores.listed == total else scores
+
+    def without(self, source: int, descriptions: Tensor) -> Tensor:
+        """The descriptions as if this source said the same about everything."""
+        columns, descriptions = [source, len(self.priors) + source], descriptions.clone()
         descriptions[..., columns] = torch.from_numpy(self.mean[columns])
-        return Candidates(pairs.classes, descriptions)
+        return descriptions
 
     def _start(self, members: int, random: torch.Generator) -> dict[str, Tensor]:
         columns = len(self.mean)
@@ -122,12 +146,15 @@ class Blender(Part, kind="auto/blender"):
             "others": torch.full((members, 1, 1), bias - 2),
         }
 
-    def _forward(self, weights: dict[str, Tensor], pairs: Candidates, classes: int) -> Tensor:
-        """Members × rows × classes. The pairs have a first axis of members, or of one for all."""
-        x = ((pairs.descriptions - torch.from_numpy(self.mean)) / torch.from_numpy(self.spread)).flatten(1, 2)
-        squashed = (x.abs() + (x * x + 1).sqrt()).log().copysign(x)  # torch's own asinh is not vectorised
-        hidden = F.silu(squashed @ weights["inner"] + weights["inner_bias"])
-        logits = x @ weights["linear"] + weights["bias"] + hidden @ weights["outer"]
-        logits = logits.logaddexp(weights["others"]).view(len(logits), *pairs.classes.shape[1:])
-        others = weights["others"].expand(-1, logits.shape[1], classes)
-        return others.scatter(2, pairs.classes.expand_as(logits), logits)
+    def _inputs(self, descriptions: Tensor) -> tuple[Tensor, Tensor]:
+        """x and asinh(x)."""
+        x = (descriptions - torch.from_numpy(self.mean)) / torch.from_numpy(self.spread)
+        return x, (x.abs() + (x * x + 1).sqrt()).log().copysign(x)  # torch's own asinh is not vectorised
+
+
+def _forward(weights: dict[str, Tensor], x: Tensor, squashed: Tensor) -> Tensor:
+    """Members × rows × (candidates + 1). The inputs have a first axis of members, or of one for all."""
+    hidden = F.silu(squashed.flatten(1, 2) @ weights["inner"] + weights["inner_bias"])
+    logits = x.flatten(1, 2) @ weights["linear"] + weights["bias"] + hidden @ weights["outer"]
+    logits = logits.logaddexp(weights["others"]).view(len(logits), *x.shape[1:3])
+    return torch.cat([logits, weights["others"].expand(-1, logits.shape[1], 1)], 2)

@@ -1,7 +1,6 @@
 """Which labelled rows are hidden together."""
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from lexigraph.core.runtime import Supervision
 from lexigraph.corpus import Corpus
@@ -9,14 +8,12 @@ from lexigraph.corpus import Corpus
 NO_FOLD = -1
 
 
-def deal_folds(
-    corpus: Corpus, supervision: Supervision, labels: csr_array, count: int, seed: int
-) -> np.ndarray:
+def deal_folds(corpus: Corpus, supervision: Supervision, count: int, seed: int) -> np.ndarray:
     """Each row's fold. Validation is fold 0; training rows fill up to `count` more, evenly by class.
 
     A group stays in one fold, or its rows would vouch for each other as no new row's can.
     """
-    train = supervision.train
+    train, labels = supervision.train, supervision.labels
     units = np.arange(len(train))
     if corpus.groups:
         leaders: dict[str | int, int] = {}

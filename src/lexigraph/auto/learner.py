@@ -5,40 +5,52 @@ learn from those scores: one from the text's sources, and one from all. A last p
 serves the rows that have none.
 """
 
+import logging
 from collections.abc import Iterator
+from dataclasses import field
 from pathlib import Path
 
 import numpy as np
 import torch
 from scipy.sparse import csr_array
-from torch import Tensor
 
 from lexigraph.auto.blender import Blender, Candidates
 from lexigraph.auto.folds import NO_FOLD, deal_folds
-from lexigraph.auto.panel import Panel, sources_for
-from lexigraph.auto.sources import TrainingSet
+from lexigraph.auto.panel import Panel
+from lexigraph.auto.roster import Roster, Specs
 from lexigraph.auto.suspects import SUSPECTS, suspects
+from lexigraph.auto.training_set import Labels, Problem
 from lexigraph.auto.trust import Trial, looks_random
 from lexigraph.auto.views import Views, degrees, relations_of, rows_of, views_of
 from lexigraph.core.console import log, progress
 from lexigraph.core.runtime import Runtime, Supervision
+from lexigraph.core.scores import Scores, hits_among
 from lexigraph.corpus import path_levels
 from lexigraph.features.ngrams import Ngrams
 from lexigraph.ops.blocks import in_blocks
+from lexigraph.ops.compiled import threaded
 from lexigraph.parts import Count, fitted
 from lexigraph.stages import Inputs, Results
 from lexigraph.tables.writing import write_table
 from lexigraph.text.unicode import UnicodeWords
 from lexigraph.training.learner import Learner
 
-LARGE = 50_000_000  # training rows × classes, beyond which two folds have to do
-BLENDED_PER_FOLD = 10_000  # rows; a blender has only some hundred weights
+LARGE = 50_000  # training rows, beyond which two folds have to do
+LEAST_SHARE = 0.08  # of a row's best vote; with that many rows, a class with less is not scored
+FEW_PAIRS = 200_000  # of rows and listed classes; a small table gets longer shortlists, up to this
+BLENDED_PAIRS = 160_000  # for each fold; a blender has only some hundred weights
+PAIRS_PER_BLOCK = 2**20  # of rows and listed classes
+PANELS_AT_ONCE = 2  # so that one's single-threaded steps overlap the other's work
 
 
 class Auto(Learner, kind="auto/learner"):
     ngrams: Ngrams
     folds: Count
     candidates: Count
+    shortlist: Count = 24
+    sources: Specs = field(default_factory=dict)
+    column_sources: Specs = field(default_factory=dict)
+    link_sources: Specs = field(default_factory=dict)
 
     panel: Panel = fitted()
     text_blender: Blender = fitted()
@@ -46,50 +58,40 @@ class Auto(Learner, kind="auto/learner"):
     relations: list[str] = fitted()
     stored_words: csr_array | None = fitted()  # of the rows that new rows can link to
 
+    def __post_init__(self) -> None:
+        if self.sources:  # formats 1 and 2 list none
+            self._roster()
+
+    def _roster(self) -> Roster:
+        return Roster.of(self.sources, self.column_sources, self.link_sources)
+
     def fit(self, inputs: Inputs, supervision: Supervision, runtime: Runtime) -> None:
-        self._fit(inputs, supervision, runtime, choosing=True)
+        links = relations_of(inputs.graph) if any(self.link_sources.values()) else {}
+        self.relations = [name for name in links if not looks_random(links[name], supervision.labels)]
+        count = min(self.folds, 2) if len(supervision.train) > LARGE else self.folds
+        folds = deal_folds(inputs.documents.corpus, supervision, count, runtime.seed)
+        self._fit_panels(inputs, supervision, runtime, folds)
+        self._choose(self._fit_blenders(supervision, runtime.seed))
 
     def refit(self, inputs: Inputs, supervision: Supervision, runtime: Runtime) -> None:
-        self._fit(inputs, supervision, runtime, choosing=False)
+        self._fit_panels(inputs, supervision, runtime, np.full(len(inputs), NO_FOLD))
 
     def write_outputs(self, folder: Path, results: Results) -> None:
         write_table(folder / SUSPECTS, suspects(results))
 
-    def _fit(self, inputs: Inputs, supervision: Supervision, runtime: Runtime, choosing: bool) -> None:
-        task = supervision.task
-        labels = csr_array(task.indicators(torch.from_numpy(supervision.targets)).numpy(), dtype=np.float32)
-        if choosing:
-            self.relations = [
-                name for name, links in relations_of(inputs.graph).items() if not looks_random(links, labels)
-            ]
-        self.ngrams = self.ngrams.unfitted()
-        ngrams = self.ngrams.fit_cached(inputs.documents, runtime.cache)
-        names = [path_levels(name, inputs.documents.corpus.path_separator)[-1] for name in task.classes]
-        leaves = UnicodeWords(keep_symbols=True, fold_spellings=True).transform(names)
-        training = TrainingSet(labels, self.ngrams.of_tokens(leaves), runtime.seed, beliefs=labels)
-        # These four serve `logits`, and are not saved.
-        self._inputs, self._views = inputs, views_of(inputs, self.ngrams, ngrams, self.relations)
-        self._folds = np.full(len(inputs), NO_FOLD)
-        self._panels: dict[int, Panel] = {}
-        if choosing:
-            count = 2 if len(supervision.train) * len(task.classes) > LARGE else self.folds
-            self._folds = deal_folds(inputs.documents.corpus, supervision, labels, count, runtime.seed)
-            self._choose(self._cross_validate(training, supervision))
-        self.panel = self._panels[NO_FOLD] = Panel.fit(self._views, training)
-        self.stored_words = self.ngrams.leading(ngrams, 1) if self.relations else None
-
-    def logits(self, inputs: Inputs, rows: np.ndarray) -> Iterator[Tensor]:
+    def logits(self, inputs: Inputs, rows: np.ndarray) -> Iterator[Scores]:
         """A row that had a label in the first fit is scored by the panel and the member that never saw it."""
         return self._by_fold(inputs, rows, self.link_blender)
 
-    def unlinked_logits(self, inputs: Inputs, rows: np.ndarray) -> Iterator[Tensor] | None:
+    def unlinked_logits(self, inputs: Inputs, rows: np.ndarray) -> Iterator[Scores] | None:
         return self._by_fold(inputs, rows, None) if self.link_blender else None
 
-    def new_logits(self, inputs: Inputs) -> Iterator[Tensor]:
+    def new_logits(self, inputs: Inputs) -> Iterator[Scores]:
         ngrams = self.ngrams.transform(inputs.documents)
         views = views_of(inputs, self.ngrams, ngrams, self.relations, self.stored_words)
-        for block in in_blocks(np.arange(len(inputs))):
-            yield self._blend(self.panel, rows_of(views, block), self.link_blender, None)
+        for block in self._blocks(np.arange(len(inputs))):
+            whole = len(block) == len(inputs)
+            yield self._blend(self.panel, views if whole else rows_of(views, block), self.link_blender, None)
 
     def unlinked_rows(self, inputs: Inputs) -> np.ndarray:
         if not self.relations:
@@ -97,61 +99,97 @@ class Auto(Learner, kind="auto/learner"):
         links = relations_of(inputs.graph)
         return ~np.any([np.diff(links[relation].indptr) for relation in self.relations], 0)
 
-    def _cross_validate(self, training: TrainingSet, supervision: Supervision) -> list[Trial]:
-        """Fits the folds' panels, and then the text's blender and, with relations, one for every source."""
-        sources = sources_for(self._views)
+    def _fit_panels(
+        self, inputs: Inputs, supervision: Supervision, runtime: Runtime, folds: np.ndarray
+    ) -> None:
+        """One without each fold's labels, and one with every label."""
+        self.ngrams = self.ngrams.unfitted()
+        ngrams = self.ngrams.fit_cached(inputs.documents, runtime.cache)
+        separator = inputs.documents.corpus.path_separator
+        leaves = [path_levels(name, separator)[-1] for name in supervision.task.classes]
+        names = self.ngrams.of_tokens(UnicodeWords(keep_symbols=True, fold_spellings=True).transform(leaves))
+        views, labels = views_of(inputs, self.ngrams, ngrams, self.relations), Labels(supervision.labels)
+        sources, width = self._roster().sources(views), self._widths(supervision)[0]
+        least_share = LEAST_SHARE if labels.shown.sum() > LARGE else 0
+        problem, numbers = Problem(labels.shown, names, runtime.seed), [NO_FOLD, *range(folds.max() + 1)]
+
+        def fit(fold: int) -> Panel:
+            shown = labels if fold == NO_FOLD else labels.hiding(folds == fold)
+            panel = Panel.fit(sources, width, least_share, views, shown, problem)
+            bar.update()
+            return panel
+
+        with progress(None, "Cross-validating", total=len(numbers), unit=" fits") as bar:
+            panels = dict(zip(numbers, threaded(fit, numbers, PANELS_AT_ONCE), strict=True))
+        self.panel = panels[NO_FOLD]
+        self.stored_words = self.ngrams.leading(ngrams, 1) if self.relations else None
+        # These four serve `logits`, and are not saved.
+        self._inputs, self._views, self._folds, self._panels = inputs, views, folds, panels
+
+    def _widths(self, supervision: Supervision) -> tuple[int, int]:
+        """The lengths of a shortlist and of a list of candidates. Both grow with the labels a row has."""
+        counts = np.diff(supervision.labels.indptr)
+        counts = counts[counts > 0]
+        candidates = max(self.candidates, 2 * int(np.quantile(counts, 0.999)))
+        affordable = FEW_PAIRS // supervision.labels.shape[0]
+        return max(round(self.shortlist * counts.mean()), candidates, affordable), candidates
+
+    def _fit_blenders(self, supervision: Supervision, seed: int) -> list[Trial]:
+        """The text's blender and, with relations, one for every source."""
+        sources, count = self.panel.sources, min(self._widths(supervision)[1], self.panel.width or 0)
         own = [source for source in sources if source.relation is None]
-        candidates = max(self.candidates, 2 * int(training.labels.sum(1).max()))
-        blenders = [Blender.of(group, candidates) for group in ([own, sources] if self.relations else [own])]
-        pairs: dict[Blender, list[Candidates]] = {blender: [] for blender in blenders}
-        random, rows = np.random.default_rng(training.seed), []
-        for fold in progress(range(self._folds.max() + 1), "Cross-validating", unit=" folds"):
-            hidden = self._folds == fold
-            panel = self._panels[fold] = Panel.fit(self._views, training.hiding(hidden))
-            for block in in_blocks(random.permutation(np.flatnonzero(hidden))[:BLENDED_PER_FOLD]):
-                evidence = panel.evidence(rows_of(self._views, block))
+        blenders = [Blender.of(group, count) for group in ([own, sources] if self.relations else [own])]
+        described: dict[Blender, list[Candidates]] = {blender: [] for blender in blenders}
+        random, rows = np.random.default_rng(seed), []
+        for fold in range(self._folds.max() + 1):
+            hidden = random.permutation(np.flatnonzero(self._folds == fold))
+            for block in self._blocks(np.sort(hidden[: BLENDED_PAIRS // max(count, 16)])):
+                evidence = self._panels[fold].evidence(rows_of(self._views, block))
                 rows += block.tolist()
                 for blender in blenders:
-                    pairs[blender].append(blender.pairs(evidence))
-        targets, folds = torch.from_numpy(supervision.targets[rows]), torch.from_numpy(self._folds[rows])
-        linked, trials = degrees(self._views)[rows].any(1), []
-        for blender in blenders:
-            joined = Candidates.joined(pairs.pop(blender))
-            blender.fit(joined, targets, folds, supervision.task, training.seed)
-            trials.append(Trial(blender, joined, targets, folds, linked, supervision.task))
-        return trials
+                    described[blender].append(blender.describe(evidence))
+        labels, folds = supervision.labels[rows], torch.from_numpy(self._folds[rows])
+        linked = degrees(self._views)[rows].any(1)
+
+        def fit(blender: Blender) -> Trial:
+            candidates = Candidates.joined(described.pop(blender))
+            hits = torch.from_numpy(hits_among(candidates.classes.numpy(), labels))
+            blender.fit(candidates, hits, folds, supervision.task, seed)
+            return Trial(blender, candidates.descriptions, hits, folds, linked, supervision.task)
+
+        return list(map(fit, blenders))
 
     def _choose(self, trials: list[Trial]) -> None:
         """Drops the relations unless they help, and prints the outcome."""
-        text, everything = trials[0], trials[-1]
-        self.text_blender, self.link_blender = text.blender, everything.blender
-        if not everything.beats(text):
-            self.link_blender, self.relations = None, []
+        text, chosen = trials[0], trials[-1]
+        self.text_blender, self.link_blender = text.blender, chosen.blender
+        if chosen is text or not chosen.beats(text):
+            chosen, self.link_blender, self.relations, self.stored_words = text, None, [], None
             self._views = {key: view for key, view in self._views.items() if key[0] is None}
-            for panel in self._panels.values():
-                panel.sources = [source for source in panel.sources if source.relation is None]
-        chosen = everything if self.relations else text
-        log.info("%s", chosen.summary(sources_for(self._views), [*relations_of(self._inputs.graph)]))
+            self._panels = {fold: panel.without_links() for fold, panel in self._panels.items()}
+            self.panel = self._panels[NO_FOLD]
+        if log.isEnabledFor(logging.INFO):
+            log.info("%s", chosen.summary(self.panel.sources, [*relations_of(self._inputs.graph)]))
 
-    def _by_fold(self, inputs: Inputs, rows: np.ndarray, link_blender: Blender | None) -> Iterator[Tensor]:
+    def _blocks(self, rows: np.ndarray) -> list[np.ndarray]:
+        return in_blocks(rows, max(PAIRS_PER_BLOCK // self.panel.places, 1))
+
+    def _by_fold(self, inputs: Inputs, rows: np.ndarray, link_blender: Blender | None) -> Iterator[Scores]:
         views = self._views
         if inputs is not self._inputs:  # they have been noised
             views = views_of(inputs, self.ngrams, self.ngrams.transform(inputs.documents), self.relations)
-        for block in in_blocks(rows):
-            logits = torch.empty(len(block), len(self.panel.sizes))
-            for fold in np.unique(self._folds[block]).tolist():
-                within, member = self._folds[block] == fold, None if fold == NO_FOLD else fold
-                logits[within] = self._blend(
-                    self._panels[fold], rows_of(views, block[within]), link_blender, member
-                )
-            yield logits
+        for block in in_blocks(rows, len(self._panels) * max(PAIRS_PER_BLOCK // self.panel.places, 1)):
+            folds, scores = self._folds[block], []
+            for fold in np.unique(folds).tolist():
+                panel, member = self._panels[fold], None if fold == NO_FOLD else fold
+                for part in self._blocks(block[folds == fold]):
+                    scores.append(self._blend(panel, rows_of(views, part), link_blender, member))
+            yield Scores.joined(scores)[np.argsort(np.argsort(folds, kind="stable"))]
 
-    def _blend(self, panel: Panel, views: Views, link_blender: Blender | None, member: int | None) -> Tensor:
+    def _blend(self, panel: Panel, views: Views, link_blender: Blender | None, member: int | None) -> Scores:
         evidence = panel.evidence(views)
-
-        def by(blender: Blender) -> Tensor:
-            return blender.logits(blender.pairs(evidence), len(panel.sizes), member)
-
-        if link_blender is None or not evidence.degrees.any():
-            return by(self.text_blender)
-        return torch.where(evidence.degrees.any(1, keepdim=True), by(link_blender), by(self.text_blender))
+        linked = evidence.degrees.any(1).numpy()
+        if link_blender is None or not linked.any():
+            return self.text_blender.scores(evidence, member)
+        scores = link_blender.scores(evidence, member)
+        return scores if linked.all() else scores.where(linked, self.text_blender.scores(evidence, member))

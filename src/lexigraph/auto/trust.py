@@ -6,8 +6,9 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from lexigraph.auto.blender import Blender, Candidates
+from lexigraph.auto.blender import Blender
 from lexigraph.auto.sources import Source
+from lexigraph.core.scores import column_sizes
 from lexigraph.core.task import Task
 
 
@@ -16,19 +17,21 @@ class Trial:
     """A blender and its out-of-fold rows."""
 
     blender: Blender
-    pairs: Candidates
-    targets: Tensor
+    descriptions: Tensor
+    hits: Tensor
     folds: Tensor
     linked: Tensor
     task: Task
 
-    def losses(self, pairs: Candidates | None = None) -> Tensor:
+    def losses(self, descriptions: Tensor | None = None) -> Tensor:
         """Each row's log loss, under the member that did not train on it."""
+        descriptions = self.descriptions if descriptions is None else descriptions
+        sizes = torch.from_numpy(column_sizes(descriptions.shape[1], len(self.task.classes)))
         losses = torch.empty(len(self.folds))
         for fold in self.folds.unique().tolist():
             rows = self.folds == fold
-            logits = self.blender.logits((pairs or self.pairs)[rows], len(self.task.classes), fold)
-            losses[rows] = -self.task.log_likelihoods(logits, self.targets[rows]).view(len(logits), -1).sum(1)
+            logits = self.blender.logits(descriptions[rows], fold)
+            losses[rows] = self.task.column_losses(logits, self.hits[rows], sizes)
         return losses
 
     def beats(self, other: "Trial") -> bool:
@@ -38,8 +41,10 @@ class Trial:
 
     def trust(self) -> list[float]:
         """How much the loss rises when each source is silenced, as shares of all the rises."""
-        silenced = (self.blender.without(source, self.pairs) for source in range(len(self.blender.priors)))
-        rises = (torch.stack([self.losses(pairs).mean() for pairs in silenced]) - self.losses().mean()).relu()
+        silenced = (
+            self.blender.without(source, self.descriptions) for source in range(len(self.blender.priors))
+        )
+        rises = (torch.stack([self.losses(each).mean() for each in silenced]) - self.losses().mean()).relu()
         return (rises / rises.sum().clamp_min(1e-12)).tolist()
 
     def summary(self, sources: list[Source], relations: list[str]) -> str:

@@ -1,24 +1,29 @@
 """Views: the matrices that sources read, a row for each text. None of them depends on a label."""
 
+import operator
+from functools import reduce
 from typing import Any
 
 import numpy as np
 import torch
-from scipy.sparse import csr_array, hstack, vstack
+from scipy.sparse import csr_array, hstack
 
 from lexigraph.features.ngrams import Ngrams
 from lexigraph.graphs.base import Adjacency
-from lexigraph.graphs.pruning import strongest
 from lexigraph.graphs.relations import Layers
-from lexigraph.ops.blocks import even_spans
+from lexigraph.ops.products import sampled_product, top_product
 from lexigraph.ops.rows import row_shares, unit_rows
 from lexigraph.stages import Inputs
 
 Views = dict[tuple[str | None, str], Any]  # by relation (None for the text itself) and name
 
+ROW = "row"  # the view of the n-grams and the extra columns
+COLUMN = "column"  # one extra column's view is `column:NAME`
+TEXT_VIEWS, LINK_VIEWS = (ROW, "ngrams", "pairs", "dense"), ("shares", "likeness", "context")
+
+COLUMN_WEIGHT = 0.4
 NEIGHBOURS_WORDS = 64  # kept for each row
 NEIGHBOURS_WEIGHT = 0.7
-LINKS_PER_BLOCK = 250_000
 
 
 def views_of(
@@ -30,8 +35,13 @@ def views_of(
 ) -> Views:
     """`ngrams` is the stage's output for the inputs. Without `stored_words`, they link to each other."""
     pairs = stage.leading(ngrams, 2)
-    views: Views = {(None, "ngrams"): ngrams, (None, "pairs"): pairs}
-    if inputs.features is not None:
+    views: Views = {(None, ROW): ngrams, (None, "ngrams"): ngrams, (None, "pairs"): pairs}
+    if columns := inputs.documents.columns:
+        views[None, ROW] = hstack(
+            [ngrams, *(COLUMN_WEIGHT * block for block in columns.values())], format="csr"
+        )
+        views |= {(None, f"{COLUMN}:{name}"): block for name, block in columns.items()}
+    if inputs.features is not None and inputs.features.shape[1]:
         views[None, "dense"] = inputs.features
     if relations:
         words, links = stage.leading(pairs, 1), relations_of(inputs.graph)
@@ -42,7 +52,13 @@ def views_of(
 
 
 def rows_of(views: Views, rows: np.ndarray) -> Views:
-    return {key: view[rows] for key, view in views.items()}
+    taken = {id(view): view[rows] for view in {id(view): view for view in views.values()}.values()}
+    return {key: taken[id(view)] for key, view in views.items()}  # two names may share a matrix
+
+
+def link_shares(views: Views) -> csr_array:
+    """Rows × stored rows, over all relations."""
+    return reduce(operator.add, (view for (_, name), view in views.items() if name == "shares"))
 
 
 def degrees(views: Views) -> torch.Tensor:
@@ -71,13 +87,10 @@ def link_views(
     likeness: for each link, (cosine of the two texts + 0.03)², so that unlike texts still count a little.
     context: the row's words and pairs, beside its neighbours' mean words.
     """
-    shares, likeness, around = row_shares(links), links.copy(), []
-    for rows in even_spans(np.diff(links.indptr), LINKS_PER_BLOCK):
-        block = shares[rows]
-        cosines = (words[rows.start + block.tocoo().row] * stored_words[block.indices]).sum(1)
-        likeness.data[links.indptr[rows.start] : links.indptr[rows.stop]] = (cosines + 0.03) ** 2
-        around.append(unit_rows(strongest(block @ stored_words, NEIGHBOURS_WORDS)))
-    context = hstack([pairs, NEIGHBOURS_WEIGHT * vstack(around, format="csr")], format="csr")
+    shares, cosines = row_shares(links), sampled_product(words, stored_words, links)
+    likeness = csr_array(((cosines + 0.03) ** 2, links.indices, links.indptr), links.shape)
+    around = unit_rows(top_product(shares, stored_words, NEIGHBOURS_WORDS))
+    context = hstack([pairs, NEIGHBOURS_WEIGHT * around], format="csr")
     return {"shares": shares, "likeness": likeness, "context": context}
 
 

@@ -1,11 +1,13 @@
 """The sources that count neighbours' labels. X weighs each row's neighbours, and Y holds the shown labels."""
 
 import numpy as np
-import torch
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array, eye_array, hstack, vstack
 
-from lexigraph.auto.sources import Linear, TrainingSet
-from lexigraph.ops.blocks import in_blocks
+from lexigraph.auto.shortlist import Shortlist
+from lexigraph.auto.sources import Linear
+from lexigraph.auto.training_set import TrainingSet
+from lexigraph.ops.products import top_product
+from lexigraph.parts import Count
 
 BELIEFS_PER_ROW = 8
 
@@ -13,28 +15,24 @@ BELIEFS_PER_ROW = 8
 class Votes(Linear, kind="auto/votes"):
     """√(X Y)."""
 
-    def fit(self, view: csr_array, training: TrainingSet) -> None:
-        self.weights = training.labels
+    def reads(self, view: str) -> bool:
+        return view in ("shares", "likeness")
 
-    def scores(self, view: csr_array) -> np.ndarray:
-        return np.sqrt(super().scores(view))
+    def fit(self, view: csr_array, training: TrainingSet) -> None:
+        self.class_weights = training.labels.by_class
+
+    def scores(self, view: csr_array, shortlist: Shortlist) -> np.ndarray:
+        return np.sqrt(super().scores(view, shortlist))
 
 
 class Spread(Votes, kind="auto/spread"):
-    """√(X B), after steps of B ← 0.2 B₀ + 0.8 X B from the training's beliefs B₀, as in Correct & Smooth."""
+    """√(X B), after steps of B ← 0.2 B₀ + 0.8 X B from the beliefs B₀, as in Correct & Smooth."""
 
-    steps: int = 2
+    steps: Count = 2
 
     def fit(self, view: csr_array, training: TrainingSet) -> None:
-        self.weights = start = training.beliefs
+        own = eye_array(view.shape[0], dtype=np.float32, format="csr")
+        step, beliefs = hstack([0.2 * own, 0.8 * view], format="csr"), training.beliefs
         for _ in range(self.steps):
-            blocks = in_blocks(np.arange(view.shape[0]))
-            mixed = (0.2 * start[rows] + 0.8 * (view[rows] @ self.weights) for rows in blocks)
-            self.weights = vstack([likeliest(block.toarray()) for block in mixed], format="csr")
-
-
-def likeliest(beliefs: np.ndarray) -> csr_array:
-    """Each row's largest entries."""
-    values, classes = torch.from_numpy(beliefs).topk(min(BELIEFS_PER_ROW, beliefs.shape[1]))
-    starts = np.arange(len(values) + 1, dtype=np.int32) * values.shape[1]
-    return csr_array((values.numpy().ravel(), classes.int().numpy().ravel(), starts), beliefs.shape)
+            beliefs = top_product(step, vstack([training.beliefs, beliefs], format="csr"), BELIEFS_PER_ROW)
+        self.class_weights = csr_array(beliefs.T)

@@ -42,7 +42,7 @@ def predict(
     with importing():  # torch waits for the checks above
         from lexigraph.inference.explain import explanations
         from lexigraph.inference.review import Review
-        from lexigraph.pipeline import Pipeline
+        from lexigraph.pipeline import NEW_ROWS_PER_BLOCK, Pipeline
 
         pipeline = Pipeline.load(folder)
     if embeddings:
@@ -71,7 +71,12 @@ def predict(
     rows = unused = 0
     with writer, progress(None, "Predicting", unit=" rows") as bar:
         for batch in new_rows(
-            source, relations or None, interactions, pipeline.columns, 64 if explain else 4096, encoding
+            source,
+            relations or None,
+            interactions,
+            pipeline.columns,
+            64 if explain else NEW_ROWS_PER_BLOCK,
+            encoding,
         ):
             writer.write(columns(batch))
             rows, unused = rows + len(batch), unused + pipeline.unused_pairs(batch)

@@ -4,10 +4,12 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from lexigraph.core.storage.cache import Cache
 from lexigraph.core.task import Task
@@ -21,9 +23,14 @@ class Supervision:
     """The labels that a learner may see."""
 
     task: Task
-    targets: np.ndarray  # for every row; empty outside `train` and `val`
+    labels: csr_array  # rows × classes; empty outside `train` and `val`
     train: np.ndarray
     val: np.ndarray  # none when refitting
+
+    @cached_property
+    def targets(self) -> np.ndarray:
+        """The labels as a network's loss takes them."""
+        return self.task.targets(self.labels)
 
 
 @dataclass(frozen=True)

@@ -2,17 +2,21 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, ClassVar
 
 import numpy as np
 import torch
 import torch.nn.functional as F
+from scipy.sparse import csr_array
 from scipy.special import expit, logit
 from torch import Tensor
 
 from lexigraph.core.errors import UserError
+from lexigraph.core.metrics import label_matrix, ranking_scores, set_scores
 from lexigraph.core.platt import Platt
-from lexigraph.corpus import classes_of, numbered, positions, split_labels
+from lexigraph.core.scores import Scores
+from lexigraph.corpus import classes_of, numbered
 from lexigraph.ops.head import BlockLoss, by_autograd, softmax_cross_entropy
 from lexigraph.parts import Part, fitted
 
@@ -22,6 +26,8 @@ LEAST_PROBABILITY = 1e-7  # bounds the loss of a label that training never saw
 
 
 class Task(Part):
+    """Networks train on `encode`'s targets. All that follows works on `Scores` and sparse labels."""
+
     classes: list[str]
 
     exclusive: ClassVar[bool]  # whether a row's probabilities add up to 1
@@ -34,14 +40,22 @@ class Task(Part):
     def _numbers(self) -> dict[str, int]:
         return numbered(self.classes)
 
-    def encode(self, labels: Sequence[str]) -> np.ndarray:
+    @cached_property
+    def _names(self) -> np.ndarray:
+        return np.array(self.classes, object)
+
+    def label_matrix(self, labels: Sequence[str]) -> csr_array:
+        """Rows × classes, 1 where the row has the class. Unknown classes are left out."""
+        return label_matrix(labels, self.label_separator, self._numbers)
+
+    def targets(self, labels: csr_array) -> np.ndarray:
+        """What a network's loss takes."""
         raise NotImplementedError
 
-    def activate(self, logits: Tensor) -> Tensor:
-        raise NotImplementedError
+    def encode(self, labels: Sequence[str]) -> np.ndarray:
+        return self.targets(self.label_matrix(labels))
 
     def logits_of(self, probabilities: Tensor) -> Tensor:
-        """The inverse of `activate`."""
         raise NotImplementedError
 
     def log_likelihoods(self, logits: Tensor, targets: Tensor) -> Tensor:
@@ -55,47 +69,51 @@ class Task(Part):
     def mistakes(self, logits: Tensor, targets: Tensor) -> Tensor:
         raise NotImplementedError
 
-    def smoothed_loss(self, logits: Tensor, targets: Tensor, smoothing: float) -> Tensor:
-        """Mean cross-entropy against targets that are wrong with probability `smoothing`."""
-        raise NotImplementedError
-
     def cross_entropy(self) -> BlockLoss:
         return by_autograd(lambda logits, targets: -self.log_likelihoods(logits, targets).sum())
 
-    def log_losses(self, probabilities: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    def column_losses(self, logits: Tensor, hits: Tensor, sizes: Tensor) -> Tensor:
+        """Each row's cross-entropy, where a column stands for `sizes` classes, `hits` of them right."""
         raise NotImplementedError
 
-    def tune(self, probabilities: np.ndarray, targets: np.ndarray) -> None:
+    def activate(self, logits: Scores, temperature: float = 1) -> Scores:
+        raise NotImplementedError
+
+    def log_losses(self, probabilities: Scores, hits: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def tune(self, probabilities: Scores, hits: np.ndarray) -> None:
         """Fits the decision rule to validation rows."""
 
-    def decide(self, probabilities: np.ndarray, top: int = 1) -> Decisions:
-        raise NotImplementedError
+    def chosen(self, probabilities: Scores) -> np.ndarray:
+        """True in the columns that make up each row's prediction."""
+        chosen = np.zeros(probabilities.values.shape, bool)
+        chosen[np.arange(len(chosen)), probabilities.values[:, : probabilities.listed].argmax(1)] = True
+        return chosen
 
-    def comparable(self, labels: Sequence[str], predicted: Sequence[str]) -> tuple[Any, Any]:
-        """Both in a form that scikit-learn scores, over every class that either names."""
-        raise NotImplementedError
+    def decide(self, probabilities: Scores | np.ndarray, top: int = 1) -> Decisions:
+        """Models that 0.2.0 logged to MLflow call this with rows × classes."""
+        scores = Scores.of(probabilities) if isinstance(probabilities, np.ndarray) else probabilities
+        columns: Decisions = {}
+        for rank, (classes, confidences) in enumerate(
+            zip(*map(np.transpose, scores.ranked(top)), strict=True)
+        ):
+            suffix = f"_{rank + 1}" if rank else ""
+            columns |= {
+                f"predicted{suffix}": self._names[classes].tolist(),
+                f"confidence{suffix}": confidences,
+            }
+        return columns | self._whole_answer(scores)
+
+    def _whole_answer(self, probabilities: Scores) -> Decisions:
+        return {}
+
+    def row_scores(self, probabilities: Scores, labels: Sequence[str]) -> dict[str, np.ndarray]:
+        """The metrics that are means over rows, and need more than the prediction."""
+        return {"loss": self.log_losses(probabilities, probabilities.hits(self.label_matrix(labels)))}
 
     def score(self, labels: Sequence[str], predicted: Sequence[str]) -> dict[str, float]:
-        from sklearn.metrics import accuracy_score, f1_score
-
-        pair = self.comparable(labels, predicted)
-        f1 = {
-            f"{mean}_f1": float(f1_score(*pair, average=mean, zero_division=0)) for mean in ("macro", "micro")
-        }
-        return {"accuracy": float(accuracy_score(*pair)), **f1}
-
-    def _ranked(self, probabilities: np.ndarray, top: int) -> Decisions:
-        places = probabilities.argmax(1)[:, None]  # several times quicker than `topk`
-        if top > 1:
-            lifted = torch.from_numpy(probabilities).scatter(1, torch.from_numpy(places), 2)  # wins its ties
-            places = lifted.topk(min(top, len(self.classes))).indices.numpy()
-        confidences = np.take_along_axis(probabilities, places, 1)
-        columns: Decisions = {}
-        for rank in range(places.shape[1]):
-            suffix = f"_{rank + 1}" if rank else ""
-            columns[f"predicted{suffix}"] = [self.classes[place] for place in places[:, rank].tolist()]
-            columns[f"confidence{suffix}"] = confidences[:, rank]
-        return columns
+        return set_scores(labels, predicted, self.label_separator)
 
 
 class SingleLabel(Task, kind="task/single_label"):
@@ -103,11 +121,10 @@ class SingleLabel(Task, kind="task/single_label"):
 
     exclusive: ClassVar[bool] = True
 
-    def encode(self, labels: Sequence[str]) -> np.ndarray:
-        return positions(labels, self._numbers).astype(np.int64)
-
-    def activate(self, logits: Tensor) -> Tensor:
-        return logits.softmax(1)
+    def targets(self, labels: csr_array) -> np.ndarray:
+        targets = np.full(labels.shape[0], -1)
+        targets[np.diff(labels.indptr) > 0] = labels.indices
+        return targets
 
     def logits_of(self, probabilities: Tensor) -> Tensor:
         return probabilities.log()
@@ -121,22 +138,21 @@ class SingleLabel(Task, kind="task/single_label"):
     def mistakes(self, logits: Tensor, targets: Tensor) -> Tensor:
         return (logits.argmax(1) != targets).sum()
 
-    def smoothed_loss(self, logits: Tensor, targets: Tensor, smoothing: float) -> Tensor:
-        return F.cross_entropy(logits, targets, label_smoothing=smoothing)
-
     def cross_entropy(self) -> BlockLoss:
         return softmax_cross_entropy
 
-    def log_losses(self, probabilities: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        right = probabilities[np.arange(len(targets)), targets] * (targets >= 0)
-        return -np.log(np.maximum(right, LEAST_PROBABILITY))
+    def column_losses(self, logits: Tensor, hits: Tensor, sizes: Tensor) -> Tensor:
+        return (logits + sizes.log()).logsumexp(-1) - (hits * logits).sum(-1)
 
-    def decide(self, probabilities: np.ndarray, top: int = 1) -> Decisions:
-        return self._ranked(probabilities, top)
+    def activate(self, logits: Scores, temperature: float = 1) -> Scores:
+        scaled, size = torch.from_numpy(logits.values) / temperature, logits.sizes[-1]
+        scaled[:, -1] += np.log(size)
+        probabilities = scaled.softmax(1).numpy()
+        probabilities[:, -1] /= size
+        return logits.with_values(probabilities)
 
-    def comparable(self, labels: Sequence[str], predicted: Sequence[str]) -> tuple[Any, Any]:
-        numbers = numbered(sorted({*labels, *predicted}))
-        return positions(labels, numbers), positions(predicted, numbers)
+    def log_losses(self, probabilities: Scores, hits: np.ndarray) -> np.ndarray:
+        return -np.log(np.maximum(np.einsum("ij,ij->i", probabilities.values, hits), LEAST_PROBABILITY))
 
 
 class MultiLabel(Task, kind="task/multi_label"):
@@ -153,15 +169,8 @@ class MultiLabel(Task, kind="task/multi_label"):
     def label_separator(self) -> str:
         return self.separator
 
-    def encode(self, labels: Sequence[str]) -> np.ndarray:
-        targets = np.zeros((len(labels), len(self.classes)), bool)
-        for row, cell in enumerate(labels):
-            places = positions(split_labels(cell, self.separator), self._numbers)
-            targets[row, places[places >= 0]] = True
-        return targets
-
-    def activate(self, logits: Tensor) -> Tensor:
-        return logits.sigmoid()
+    def targets(self, labels: csr_array) -> np.ndarray:
+        return labels.astype(bool).toarray()
 
     def logits_of(self, probabilities: Tensor) -> Tensor:
         return probabilities.logit()
@@ -175,49 +184,55 @@ class MultiLabel(Task, kind="task/multi_label"):
     def mistakes(self, logits: Tensor, targets: Tensor) -> Tensor:
         return ((logits > 0) != targets).sum()
 
-    def smoothed_loss(self, logits: Tensor, targets: Tensor, smoothing: float) -> Tensor:
-        return F.binary_cross_entropy_with_logits(logits, targets * (1 - smoothing) + smoothing / 2)
+    def column_losses(self, logits: Tensor, hits: Tensor, sizes: Tensor) -> Tensor:
+        return (sizes * F.softplus(logits) - hits * logits).sum(-1)
 
-    def log_losses(self, probabilities: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        right = np.where(targets, probabilities, 1 - probabilities)
-        return -np.log(np.maximum(right, LEAST_PROBABILITY)).sum(1)
+    def activate(self, logits: Scores, temperature: float = 1) -> Scores:
+        return logits.with_values((torch.from_numpy(logits.values) / temperature).sigmoid_().numpy())
 
-    def tune(self, probabilities: np.ndarray, targets: np.ndarray) -> None:
+    def log_losses(self, probabilities: Scores, hits: np.ndarray) -> np.ndarray:
+        values = probabilities.values
+        present, absent = np.log(np.maximum(values, LEAST_PROBABILITY)), np.log1p(-values.clip(max=1 - 1e-7))
+        return -(hits * present + (probabilities.sizes - hits) * absent).sum(1)
+
+    def tune(self, probabilities: Scores, hits: np.ndarray) -> None:
         """The threshold with the best micro F1, and how often the sets that it picks are right."""
 
         def micro_f1(threshold: float) -> float:
-            chosen = self._chosen(probabilities, threshold)
-            return 2 * np.count_nonzero(chosen & targets) / (chosen.sum() + targets.sum())
+            self.threshold = threshold
+            chosen = self.chosen(probabilities)
+            return 2 * hits[chosen].sum() / (np.count_nonzero(chosen) + total)
 
+        total = hits.sum()
         # Nearest to a half first, which settles ties.
         self.threshold = max(
             sorted((step / 100 for step in range(1, 100)), key=lambda t: abs(t - 0.5)), key=micro_f1
         )
-        chosen = self._chosen(probabilities, self.threshold)
-        self.whole_set = Platt.fit(self._log_odds(probabilities, chosen), (chosen == targets).all(1))
+        chosen = self.chosen(probabilities)
+        self.whole_set = Platt.fit(self._log_odds(probabilities, chosen), (chosen == hits).all(1))
 
-    def decide(self, probabilities: np.ndarray, top: int = 1) -> Decisions:
+    def chosen(self, probabilities: Scores) -> np.ndarray:
+        chosen = probabilities.values >= self.threshold
+        chosen[:, probabilities.listed :] = False
+        return chosen | super().chosen(probabilities)
+
+    def _whole_answer(self, probabilities: Scores) -> Decisions:
         """The confidence is that of the whole set. Later ranks are single classes."""
-        chosen = self._chosen(probabilities, self.threshold)
-        names = np.array(self.classes, object)
-        return self._ranked(probabilities, top) | {
-            "predicted": [self.separator.join(names[row]) for row in chosen],
+        chosen = self.chosen(probabilities)
+        sets = probabilities.sparse(chosen).sorted_indices()
+        names = self._names[sets.indices].tolist()
+        return {
+            "predicted": [self.separator.join(names[a:b]) for a, b in pairwise(sets.indptr.tolist())],
             "confidence": expit(self.whole_set(self._log_odds(probabilities, chosen))),
         }
 
-    def _log_odds(self, probabilities: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    def _log_odds(self, probabilities: Scores, chosen: np.ndarray) -> np.ndarray:
         """That every class is rightly chosen or left, if they were independent."""
         return logit(np.exp(-self.log_losses(probabilities, chosen)))
 
-    @staticmethod
-    def _chosen(probabilities: np.ndarray, threshold: float) -> np.ndarray:
-        chosen = probabilities >= threshold
-        chosen[np.arange(len(chosen)), probabilities.argmax(1)] = True
-        return chosen
-
-    def comparable(self, labels: Sequence[str], predicted: Sequence[str]) -> tuple[Any, Any]:
-        both = MultiLabel(classes=classes_of([*labels, *predicted], self.separator), separator=self.separator)
-        return both.encode(labels), both.encode(predicted)
+    def row_scores(self, probabilities: Scores, labels: Sequence[str]) -> dict[str, np.ndarray]:
+        ranked = self._names[probabilities.ranked(5)[0]]
+        return super().row_scores(probabilities, labels) | ranking_scores(labels, ranked, self.separator)
 
 
 def task_for(labels: Iterable[str], separator: str | None) -> Task:

@@ -1,15 +1,19 @@
 """Split, fit, score, refit. Test labels leave before the fit and return for the score."""
 
 import dataclasses
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from lexigraph.columns.screening import screened
 from lexigraph.core.console import log
+from lexigraph.core.metrics import level_scores
 from lexigraph.core.runtime import Runtime
+from lexigraph.core.scores import Scores
 from lexigraph.corpus import Corpus
 from lexigraph.experiments.config import wiring
 from lexigraph.experiments.config.settings import Settings
@@ -26,12 +30,13 @@ class Predictions:
 
     predicted: np.ndarray
     confidence: np.ndarray
-    log_loss: np.ndarray
     log_ratio: np.ndarray  # how much likelier the prediction is than the label
+    scores: dict[str, np.ndarray]  # the metrics that are means over rows, such as the loss
 
     @classmethod
     def blank(cls, rows: int) -> "Predictions":
-        return cls(np.full(rows, "", object), *np.zeros((3, rows), np.float32))
+        zeros = partial(np.zeros, rows, np.float32)
+        return cls(np.full(rows, "", object), zeros(), zeros(), defaultdict(zeros))
 
 
 def evaluate(
@@ -127,10 +132,13 @@ class Evaluation:
         metrics: dict[str, float] = {}
         for name in ("val", "test") if self.score_test else ("val",):
             if len(rows := self.split.rows(name)):
-                scores = self.pipeline.task.score(
-                    self.labels[rows].tolist(), predictions.predicted[rows].tolist()
+                task, pair = (
+                    self.pipeline.task,
+                    (self.labels[rows].tolist(), predictions.predicted[rows].tolist()),
                 )
-                scores["loss"] = float(predictions.log_loss[rows].mean())
+                scores = task.score(*pair)
+                scores |= {metric: float(each[rows].mean()) for metric, each in predictions.scores.items()}
+                scores |= level_scores(*pair, self.corpus.path_separator) if task.exclusive else {}
                 metrics |= {f"{name}/{metric}": value for metric, value in scores.items()}
         return metrics
 
@@ -154,7 +162,10 @@ class Evaluation:
 
     def results(self) -> Results:
         shown = self.split.rows("train", "val", *["test"] * self.score_test)
-        columns = self.table() | vars(self.predictions)
+        columns = self.table() | {
+            "log_loss": self.predictions.scores["loss"],
+            "log_ratio": self.predictions.log_ratio,
+        }
         return Results(
             self.inputs.documents,
             self.pipeline.task,
@@ -162,14 +173,13 @@ class Evaluation:
             {name: column[shown] for name, column in columns.items()},
         )
 
-    def _fill(self, predictions: Predictions, rows: np.ndarray, blocks: Iterable[np.ndarray]) -> None:
+    def _fill(self, predictions: Predictions, rows: np.ndarray, blocks: Iterable[Scores]) -> None:
         task = self.pipeline.task
         for block, probabilities in with_rows(blocks, rows):
             decisions = task.decide(probabilities)
             predictions.predicted[block] = decisions["predicted"]
             predictions.confidence[block] = decisions["confidence"]
-            given, predicted = (
-                task.log_losses(probabilities, task.encode(labels))
-                for labels in (self.labels[block].tolist(), decisions["predicted"])
-            )
-            predictions.log_loss[block], predictions.log_ratio[block] = given, given - predicted
+            for metric, values in task.row_scores(probabilities, self.labels[block].tolist()).items():
+                predictions.scores[metric][block] = values
+            of_prediction = task.log_losses(probabilities, task.chosen(probabilities))
+            predictions.log_ratio[block] = predictions.scores["loss"][block] - of_prediction

@@ -27,6 +27,7 @@ def closing(record: Record, metrics: Mapping[str, float], folder: Path) -> str:
                 f"{metrics[f'{name}/{score}']:>10.2%}" for score in ("accuracy", "macro_f1", "micro_f1")
             ]
             lines.append(f"{name:4}{''.join(shares)}{metrics[f'{name}/loss']:>8.3f}")
+    lines += [line for name in ("val", "test") if (line := _further_scores(metrics, name))]
     if record.data["synthetic"]:
         lines.append("Scores on synthetic data say nothing about real data.")
     count = metrics["epochs"]
@@ -38,6 +39,16 @@ def closing(record: Record, metrics: Mapping[str, float], folder: Path) -> str:
         *([f"MLflow run {record.mlflow_run[:8]}: `lexigraph ui` shows it"] if record.mlflow_run else []),
     ]
     return "\n".join(f"  {line}".rstrip() for line in lines) + "\n"
+
+
+def _further_scores(metrics: Mapping[str, float], split: str) -> str:
+    if f"{split}/ndcg_at_5" in metrics:
+        ranking = {"P@1": "precision_at_1", "P@5": "precision_at_5", "nDCG@5": "ndcg_at_5"}
+        return f"{split}: " + ", ".join(
+            f"{name} {metrics[f'{split}/{key}']:.2%}" for name, key in ranking.items()
+        )
+    levels = [f"{value:.1%}" for key, value in metrics.items() if key.startswith(f"{split}/accuracy_level_")]
+    return f"{split} accuracy by level of the paths: {', '.join(levels)}" if levels else ""
 
 
 def _counts(record: Record, **nouns: str) -> str:

@@ -21,6 +21,11 @@ MAX_PASSES = 50
 BUCKETS_PER_WORD, MAX_BUCKETS = 8, 200_000
 
 
+def auto_passes(tokens: Tokens) -> float:
+    """35 over 10,000 words, and 3.5 over a million."""
+    return min(3500 / math.sqrt(len(tokens.ids)), MAX_PASSES)
+
+
 class FastText(WordVectors, kind="features/fasttext"):
     dimensions: Count
     passes: Positive | Literal["auto"]
@@ -70,10 +75,7 @@ class FastText(WordVectors, kind="features/fasttext"):
         self.word_vectors, self.ngram_vectors = model.wv.vectors, model.wv.vectors_ngrams
 
     def _passes(self, tokens: Tokens) -> float:
-        if self.passes != "auto":
-            return self.passes
-        # 35 passes over 10,000 words, and 3.5 over a million.
-        return min(3500 / math.sqrt(len(tokens.ids)), MAX_PASSES)
+        return auto_passes(tokens) if self.passes == "auto" else self.passes
 
     def vectors(self, words: Sequence[str]) -> np.ndarray:
         """A word outside the vocabulary is the mean of its character n-grams, as in gensim."""

@@ -11,7 +11,6 @@ from lexigraph.core.errors import UserError
 from lexigraph.core.storage.cache import Cache
 from lexigraph.corpus import Corpus, numbered
 from lexigraph.graphs.base import Adjacency, RowGraph
-from lexigraph.graphs.pruning import strongest
 from lexigraph.ops.blocks import even_spans
 from lexigraph.parts import Count, fitted
 from lexigraph.stages import Documents
@@ -63,7 +62,7 @@ class Interactions(RowGraph, kind="graph/interactions"):
         by_item = csr_array(log.matrix.T)
         n_rows = np.diff(by_item.indptr)
         weights = 1 / np.maximum(n_rows - 1, 1) if self.weighting == "discounted" else np.ones(len(n_rows))
-        self.items, self.holders = log.targets, strongest(by_item, self.rows_per_item)
+        self.items, self.holders = log.targets, _strongest(by_item, self.rows_per_item)
         self.holders.data = np.repeat(weights.astype(np.float32), np.diff(self.holders.indptr))
         links = self._top_links(documents, stored=True)
         return links.maximum(links.T)
@@ -79,5 +78,12 @@ class Interactions(RowGraph, kind="graph/interactions"):
             if stored:
                 shared.data[shared.indices == rows.start + shared.tocoo().row] = 0
                 shared.eliminate_zeros()
-            blocks.append(strongest(shared, self.neighbours))
+            blocks.append(_strongest(shared, self.neighbours))
         return vstack(blocks, format="csr")
+
+
+def _strongest(matrix: csr_array, limit: int) -> csr_array:
+    """Ties go by column, so no row depends on another."""
+    from lexigraph.ops.products import strongest  # imports Numba
+
+    return strongest(matrix, limit).sorted_indices()

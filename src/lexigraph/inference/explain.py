@@ -4,11 +4,12 @@ An effect is the fall in the log-odds of the predicted class. Only causes that s
 """
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from scipy.special import logit
 
+from lexigraph.core.scores import Scores
 from lexigraph.corpus import Corpus, Relation
 from lexigraph.pipeline import Pipeline
 from lexigraph.text.unicode import pieces, without_pieces
@@ -20,9 +21,12 @@ LEAST_EFFECT = 0.01
 Effects = list[tuple[str, float]]
 
 
-def explanations(pipeline: Pipeline, corpus: Corpus, probabilities: np.ndarray) -> dict[str, list[str]]:
+def explanations(pipeline: Pipeline, corpus: Corpus, probabilities: Scores) -> dict[str, list[str]]:
     """The columns `words`, `neighbours` and `topics`, and `columns` for a model that reads extra ones."""
-    rows = [_Row(pipeline, corpus.take(np.array([row])), probabilities[row]) for row in range(len(corpus))]
+    rows = [
+        _Row(pipeline, corpus.take(np.array([row])), probabilities[row : row + 1])
+        for row in range(len(corpus))
+    ]
     return {
         "words": [_listed(row.words()) for row in rows],
         "neighbours": [_listed(row.neighbours()) for row in rows],
@@ -33,7 +37,7 @@ def explanations(pipeline: Pipeline, corpus: Corpus, probabilities: np.ndarray) 
 
 def word_effects(pipeline: Pipeline, row: Corpus) -> Effects:
     """For a corpus of one row, strongest first."""
-    return _Row(pipeline, row, pipeline.predict_proba(row)[0]).words()
+    return _Row(pipeline, row, next(pipeline.new_probabilities(row))).words()
 
 
 def _listed(effects: Effects) -> str:
@@ -41,9 +45,9 @@ def _listed(effects: Effects) -> str:
 
 
 class _Row:
-    def __init__(self, pipeline: Pipeline, row: Corpus, probabilities: np.ndarray) -> None:
-        self.pipeline, self.row, self.predicted = pipeline, row, int(probabilities.argmax())
-        self.log_odds = self._log_odds(probabilities[None])[0]
+    def __init__(self, pipeline: Pipeline, row: Corpus, probabilities: Scores) -> None:
+        self.pipeline, self.row, self.predicted = pipeline, row, probabilities.ranked(1)[0].item()
+        self.log_odds = self._log_odds([probabilities])[0]
 
     def words(self) -> Effects:
         text = self.row.texts[0]
@@ -51,7 +55,7 @@ class _Row:
         variants = dataclasses.replace(
             self._copies(len(words)), texts=[without_pieces(text, {word}) for word in words]
         )
-        return self._effects(words, self.pipeline.predict_proba(variants))
+        return self._effects(words, self.pipeline.new_probabilities(variants))
 
     def neighbours(self) -> Effects:
         effects = []
@@ -61,12 +65,12 @@ class _Row:
             variants.links[name] = cut
             labels = [self.pipeline.known_labels.get(target, "no label") for target in targets]
             names = [f"{target}: {label}" for target, label in zip(targets, labels, strict=True)]
-            effects += self._effects(names, self.pipeline.predict_proba(variants))
+            effects += self._effects(names, self.pipeline.new_probabilities(variants))
         if self.row.interactions:
             items, cut = _each_cut(self.row.interactions)
             variants = dataclasses.replace(self._copies(len(items)), interactions=cut)
             effects += self._effects(
-                [f"item {item}" for item in items], self.pipeline.predict_proba(variants)
+                [f"item {item}" for item in items], self.pipeline.new_probabilities(variants)
             )
         return sorted(effects, key=lambda effect: -effect[1])
 
@@ -77,24 +81,25 @@ class _Row:
         inputs = self.pipeline.new_inputs(self._copies(len(features.top_words)))
         np.fill_diagonal(inputs.features, 0)
         names = [" ".join(words[:4]) for words in features.top_words]
-        return self._effects(names, self.pipeline.answer(inputs).probabilities)
+        return self._effects(names, [self.pipeline.answer(inputs).probabilities])
 
     def columns(self) -> Effects:
         variants = self._copies(len(self.row.columns))
         for place, cells in enumerate(variants.columns.values()):
             cells[place] = ""
-        return self._effects(list(variants.columns), self.pipeline.predict_proba(variants))
+        return self._effects(list(variants.columns), self.pipeline.new_probabilities(variants))
 
     def _copies(self, count: int) -> Corpus:
         """Without the id: with a word gone, a training row would pass for another that took its id."""
         return dataclasses.replace(self.row.take(np.zeros(count, int)), ids=[""] * count)
 
-    def _effects(self, names: Sequence[str], probabilities: np.ndarray) -> Effects:
+    def _effects(self, names: Sequence[str], probabilities: Iterable[Scores]) -> Effects:
         falls = (self.log_odds - self._log_odds(probabilities)).tolist()
         return sorted(zip(names, falls, strict=True), key=lambda effect: -effect[1])
 
-    def _log_odds(self, probabilities: np.ndarray) -> np.ndarray:
-        return logit(probabilities[:, self.predicted].astype(np.float64).clip(1e-7, 1 - 1e-7))
+    def _log_odds(self, probabilities: Iterable[Scores]) -> np.ndarray:
+        chances = np.concatenate([[], *(block.of_class(self.predicted) for block in probabilities)])
+        return logit(chances.clip(1e-7, 1 - 1e-7))
 
 
 def _each_cut(relation: Relation) -> tuple[list[str], Relation]:

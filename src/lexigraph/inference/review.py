@@ -30,7 +30,7 @@ class Review:
         accepted = confidence >= np.where(answer.unlinked, self.unlinked, self.linked)
         predicted, status = np.where(accepted, suggestion, ""), np.where(accepted, "accepted", "review")
         if len(self.ancestors):
-            mass = answer.probabilities @ self.members
+            mass = answer.probabilities.sums(self.members)
             sure = mass >= max(self.target, 0.5)
             rows = np.flatnonzero(~accepted & sure.any(1))
             deepest = sure[rows].argmax(1)
@@ -53,7 +53,10 @@ def _ancestors(classes: list[str], separator: str | None) -> tuple[np.ndarray, c
             below[(separator or "").join(steps[:depth]).strip()].append(number)
     names = [name for name, members in below.items() if 1 < len(members) < len(classes)]
     names.sort(key=lambda name: -len(path_levels(name, separator)))
-    members = np.zeros((len(classes), len(names)), np.float32)
-    for column, name in enumerate(names):
-        members[below[name], column] = 1
-    return np.array(names, object), csr_array(members)
+    classes_below, sizes = (
+        [number for name in names for number in below[name]],
+        [len(below[name]) for name in names],
+    )
+    places = np.array(classes_below, int), np.repeat(np.arange(len(names)), sizes)
+    members = csr_array((np.ones(len(classes_below), np.float32), places), (len(classes), len(names)))
+    return np.array(names, object), members

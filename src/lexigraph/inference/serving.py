@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from mlflow.pyfunc import PythonModel
 
+from lexigraph.core.scores import Scores
 from lexigraph.corpus import Relation
 from lexigraph.datasets.table_stream import new_rows
 from lexigraph.pipeline import Pipeline
@@ -28,7 +29,7 @@ class Served(PythonModel):
         relations = {name: _relation(cell.get(name) for cell in links) for name in set().union(*links)}
         corpus.links = {name: relation for name, relation in relations.items() if relation.targets}
         corpus.interactions = _relation(model_input["items"]) if "items" in model_input else None
-        decisions = self.pipeline.task.decide(self.pipeline.predict_proba(corpus))
+        decisions = self.pipeline.task.decide(Scores.joined(self.pipeline.new_probabilities(corpus)))
         return pd.DataFrame(decisions).astype({"confidence": float})
 
 

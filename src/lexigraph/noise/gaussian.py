@@ -9,6 +9,7 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 
+from lexigraph.core.errors import UserError
 from lexigraph.noise.base import Noise
 from lexigraph.noise.streams import row_streams
 from lexigraph.ops.matrices import Sparse
@@ -27,6 +28,8 @@ class Gaussian(Noise, kind="noise/gaussian"):
     level_setting: ClassVar[str] = "sigma"
 
     def on_features(self, features: Any, ids: list[str]) -> Any:
+        if not features.shape[1]:
+            raise UserError("noise=gaussian needs features, and a cap has left none. Use features=fasttext.")
         spread = self.facts(features)["spread"]
         row_noise = RowNoise(np.array(ids, object), self.level * (spread if self.relative else 1), self.seed)
         if isinstance(features, np.ndarray):

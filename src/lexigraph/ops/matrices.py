@@ -13,7 +13,6 @@ from scipy.sparse import csr_array
 from lexigraph.ops.precision import working_dtype
 
 BANDS, LONG_ROW, MANY_ENTRIES = 16, 60, 10**6
-FULL_ROW = 6  # a row counts as full when more than one entry in this many is stored
 
 
 class Constant(Protocol):
@@ -90,20 +89,6 @@ class Sparse:
         with warnings.catch_warnings(action="ignore"):  # "CSR support is in beta"
             matrix = torch.sparse_csr_tensor(self._starts, self._columns, weights, self._matrix.shape)
         return matrix @ other
-
-
-def dense_product(left: csr_array, right: csr_array) -> np.ndarray:
-    """`left @ right` as an array. The fuller rows of `right`, which take most of the time, go in dense."""
-    full = (right.indptr[left.indices + 1] - right.indptr[left.indices]) * FULL_ROW > right.shape[1]
-    used, columns = np.unique(left.indices[full], return_inverse=True)
-    starts = np.concatenate([[0], np.cumsum(full)])[left.indptr]
-    common = csr_array((left.data[full], columns, starts), (left.shape[0], len(used)))
-    rare = csr_array(
-        (left.data[~full], left.indices[~full], (left.indptr - starts).astype(left.indptr.dtype)), left.shape
-    )
-    product = (rare @ right).toarray()
-    product += Sparse(common, torch.device("cpu")).multiply(torch.from_numpy(right[used].toarray())).numpy()
-    return product
 
 
 class _SparseProduct(torch.autograd.Function):

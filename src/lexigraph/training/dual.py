@@ -10,14 +10,14 @@ import time
 
 import numpy as np
 import torch
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, hstack
 from torch import Tensor
 
 from lexigraph.core.console import log, progress
 from lexigraph.core.runtime import Runtime, Supervision
 from lexigraph.models.base import Network
+from lexigraph.ops.blocks import in_blocks
 from lexigraph.ops.dual import DualBatch, dealt, shared_step
-from lexigraph.ops.head import head_loss
 from lexigraph.stages import Inputs
 from lexigraph.training.arguments import loop_settings
 from lexigraph.training.losses import Loss
@@ -26,6 +26,7 @@ from lexigraph.training.optimizers import Dual, Optimizer
 
 # The bias is the weight of a feature of this size in every row. A larger one would tie the rows together.
 BIAS_FEATURE = 0.3
+PAIRS_PER_BLOCK = 2**22  # of classes and rows
 
 
 @torch.no_grad()
@@ -54,67 +55,92 @@ def solve_in_dual(
     if keys := [key for key in loop_settings(runtime.trainer, runtime.scheduler) if key not in met]:
         log.info("L-BFGS trains in place of the dual solver, which cannot obey %s.", ", ".join(keys))
         return False
-    check_memory(4 * rows * network.sizes.classes, network.device, network, optimizer)  # A, on the CPU
-    c = 1 / (optimizer.strength(rows) * rows)
-    solver = _Solver(network, loss, c, inputs.features, supervision, np.random.default_rng(runtime.seed))
+    c, (weights, bias) = 1 / (optimizer.strength(rows) * rows), network.linear()
+    counts = torch.from_numpy(supervision.labels[supervision.train].sum(0))
+    bias.copy_(loss.best_constant(supervision.task, (counts + 0.1) / (rows + 0.2)))
+    solve = _by_coordinates if loss.has_margins else _by_batches
+    if not solve(network, loss, optimizer, c, inputs.features, supervision, runtime.seed):
+        log.info("The dual is unsolved after %d passes, so L-BFGS starts afresh.", optimizer.passes)
+        weights.zero_()
+        bias.zero_()
+        return False
+
+    def mean_loss(chosen: np.ndarray) -> float:
+        block_loss, total = loss.on(supervision.task), 0.0
+        for block in in_blocks(chosen):
+            logits = DualBatch(inputs.features[block]).scores(weights).add_(bias)
+            total += block_loss(logits, torch.from_numpy(supervision.targets[block]), False)[0].item()
+        return total / len(chosen)
+
+    means = {"train/loss": mean_loss(supervision.train) + _squares(weights).item() / (2 * c * rows)}
+    means |= {"val/loss": mean_loss(val)} if len(val) else {}
+    runtime.on_epoch({"epoch": 1, "seconds": time.perf_counter() - started, **means})
+    return True
+
+
+def _by_coordinates(
+    network: Network,
+    loss: Loss,
+    optimizer: Dual,
+    c: float,
+    features: csr_array,
+    supervision: Supervision,
+    seed: int,
+) -> bool:
+    """With the solver of model=auto's SVMs. Here every other row is a class's negative."""
+    from lexigraph.ops.svm import Solver  # imports Numba
+
+    (weights, bias), train = network.linear(), supervision.train
+    constant = csr_array(np.full((len(train), 1), BIAS_FEATURE, np.float32))
+    features, by_class = (
+        hstack([features[train], constant], format="csr"),
+        csr_array(supervision.labels[train].T),
+    )
+    solver = Solver(1 / (2 * c), optimizer.passes, optimizer.residual, 0, seed)
+    blocks = in_blocks(np.arange(len(bias)), max(PAIRS_PER_BLOCK // len(train), 1))
+    for classes in progress(blocks, "Training", unit=" blocks"):
+        span, starts = slice(classes[0], classes[-1] + 1), np.arange(len(classes) + 1) * len(train)
+        signs, rows = 2 * by_class[span].toarray().ravel() - 1, np.tile(np.arange(len(train)), len(classes))
+        examples = csr_array((signs, rows, starts), (len(classes), len(train)))
+        found, solved = solver.fit(features, examples, 1 + bias[span, None].numpy() * (1, -1))
+        if not solved:
+            return False
+        dense = torch.from_numpy(found.toarray())
+        weights[:, span], bias[span] = dense[:, :-1].T, bias[span] + BIAS_FEATURE * dense[:, -1]
+    return True
+
+
+def _by_batches(
+    network: Network,
+    loss: Loss,
+    optimizer: Dual,
+    c: float,
+    features: csr_array,
+    supervision: Supervision,
+    seed: int,
+) -> bool:
+    """It is solved when A is within `residual` of minus the gradients, as a share of its size."""
+    (weights, bias), random = network.linear(), np.random.default_rng(seed)
+    check_memory(4 * len(supervision.train) * len(bias), network.device, network, optimizer)  # A, on the CPU
+    block_loss, batches = loss.on(supervision.task), []
+    for rows in dealt(supervision.train, random):
+        batch, targets = DualBatch(features[rows]), torch.from_numpy(supervision.targets[rows])
+        curvature = (batch.gram() + BIAS_FEATURE**2).abs() * (c * loss.curvature)
+        curvature.diagonal().add_(1)
+        batches.append((batch, curvature, targets, bias.new_zeros(len(rows), len(bias))))
     for _ in progress(range(optimizer.passes), "Training", unit=" passes"):
-        objective, residual = solver.take_pass()
-        if residual <= optimizer.residual:
-            means = {"train/loss": objective / rows} | (
-                {"val/loss": solver.mean_loss(val)} if len(val) else {}
-            )
-            runtime.on_epoch({"epoch": 1, "seconds": time.perf_counter() - started, **means})
-            return True
-    log.info("The dual is unsolved after %d passes, so L-BFGS starts afresh.", optimizer.passes)
-    for part in network.linear():
-        part.zero_()
-    return False
-
-
-class _Solver:
-    def __init__(
-        self,
-        network: Network,
-        loss: Loss,
-        c: float,
-        features: csr_array,
-        supervision: Supervision,
-        random: np.random.Generator,
-    ) -> None:
-        task, train = supervision.task, supervision.train
-        self.weights, self.bias = network.linear()
-        self.loss, self.c, self.features, self.random = loss.on(task), c, features, random
-        self.targets = torch.from_numpy(supervision.targets)
-        self.batches, counts = [], torch.zeros_like(self.bias)
-        for rows in dealt(train, random):
-            batch, targets = DualBatch(features[rows]), self.targets[rows]
-            curvature = (batch.gram() + BIAS_FEATURE**2).abs() * (c * loss.curvature)
-            curvature.diagonal().add_(1)
-            self.batches.append((batch, curvature, targets, counts.new_zeros(len(rows), len(counts))))
-            counts += task.indicators(targets).sum(0)
-        self.bias.copy_(loss.best_constant(task, (counts + 0.1) / (len(train) + 0.2)))
-
-    def take_pass(self) -> tuple[float, float]:
-        """The objective on the way, and how far A was from minus the gradients, as a share of its size."""
-        sums = self.bias.new_zeros(3)
-        for number in self.random.permutation(len(self.batches)).tolist():
-            batch, curvature, targets, duals = self.batches[number]
-            value, gradient = self.loss(self._logits(batch), targets, True)
-            excess = duals + gradient
+        sums = bias.new_zeros(2)
+        for number in random.permutation(len(batches)).tolist():
+            batch, curvature, targets, duals = batches[number]
+            excess = duals + block_loss(batch.scores(weights).add_(bias), targets, True)[1]
             moves = shared_step(excess, excess.abs(), curvature)
             duals -= moves
-            batch.add_to(self.weights, moves.mul_(-self.c))
-            self.bias.add_(moves.sum(0), alpha=BIAS_FEATURE**2)
-            sums += torch.stack([value, _squares(excess), _squares(duals)])
-        objective = sums[0] + _squares(self.weights) / (2 * self.c)
-        return objective.item(), (sums[1] / sums[2]).sqrt().item()
-
-    def mean_loss(self, rows: np.ndarray) -> float:
-        logits = self._logits(DualBatch(self.features[rows]))
-        return head_loss(logits, None, self.targets[rows], self.loss).item()
-
-    def _logits(self, batch: DualBatch) -> Tensor:
-        return batch.scores(self.weights).add_(self.bias)
+            batch.add_to(weights, moves.mul_(-c))
+            bias.add_(moves.sum(0), alpha=BIAS_FEATURE**2)
+            sums += torch.stack([_squares(excess), _squares(duals)])
+        if (sums[0] / sums[1]).sqrt() <= optimizer.residual:
+            return True
+    return False
 
 
 def _squares(tensor: Tensor) -> Tensor:

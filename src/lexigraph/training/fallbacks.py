@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from lexigraph.core.runtime import Runtime, Supervision
+from lexigraph.core.scores import Scores
 from lexigraph.features.base import Features
 from lexigraph.parts import Share
 from lexigraph.stages import Inputs, Results
@@ -56,10 +57,10 @@ class Paired(Learner):
 class ForUnlinked(Paired, kind="fallback/unlinked"):
     """A graph model has never seen a text alone, so the fallback answers for rows without links."""
 
-    def logits(self, inputs: Inputs, rows: np.ndarray) -> Iterator[Tensor]:
+    def logits(self, inputs: Inputs, rows: np.ndarray) -> Iterator[Scores]:
         return self._with_fallback(self.main.logits(inputs, rows), inputs, rows)
 
-    def new_logits(self, inputs: Inputs) -> Iterator[Tensor]:
+    def new_logits(self, inputs: Inputs) -> Iterator[Scores]:
         if self.unlinked_rows(inputs).all():
             return self.fallback.new_logits(self.alone(inputs))
         return self._with_fallback(self.main.new_logits(inputs), inputs, np.arange(len(inputs)))
@@ -67,15 +68,16 @@ class ForUnlinked(Paired, kind="fallback/unlinked"):
     def unlinked_rows(self, inputs: Inputs) -> np.ndarray:
         return inputs.graph.unlinked[: len(inputs)]
 
-    def unlinked_logits(self, inputs: Inputs, rows: np.ndarray) -> Iterator[Tensor]:
+    def unlinked_logits(self, inputs: Inputs, rows: np.ndarray) -> Iterator[Scores]:
         return self.fallback.logits(self.alone(inputs), rows)
 
-    def _with_fallback(self, blocks: Iterator[Tensor], inputs: Inputs, rows: np.ndarray) -> Iterator[Tensor]:
+    def _with_fallback(self, blocks: Iterator[Scores], inputs: Inputs, rows: np.ndarray) -> Iterator[Scores]:
         unlinked = self.unlinked_rows(inputs)
-        for block, logits in with_rows(blocks, rows):
+        for block, scores in with_rows(blocks, rows):
+            logits = scores.dense()
             if (alone := unlinked[block]).any():
-                logits[alone] = torch.cat(list(self.unlinked_logits(inputs, block[alone])))
-            yield logits
+                logits[alone] = Scores.joined(self.unlinked_logits(inputs, block[alone])).dense()
+            yield Scores.of(logits)
 
 
 class OwnWords(Paired, kind="fallback/own_words"):
@@ -103,18 +105,19 @@ class OwnWords(Paired, kind="fallback/own_words"):
         self.features = self.features.unfitted()
         self.features.fit_cached(inputs.documents, runtime.cache)
 
-    def logits(self, inputs: Inputs, rows: np.ndarray) -> Iterator[Tensor]:
+    def logits(self, inputs: Inputs, rows: np.ndarray) -> Iterator[Scores]:
         return self.main.logits(inputs, rows)
 
-    def new_logits(self, inputs: Inputs) -> Iterator[Tensor]:
+    def new_logits(self, inputs: Inputs) -> Iterator[Scores]:
         return self._mixed(self.main.new_logits(inputs), self.fallback.new_logits(self.alone(inputs)))
 
     def unlinked_rows(self, inputs: Inputs) -> np.ndarray:
         """Every new text, so that the mixture has a calibration of its own."""
         return np.full(len(inputs), inputs.documents.new)
 
-    def unlinked_logits(self, inputs: Inputs, rows: np.ndarray) -> Iterator[Tensor]:
+    def unlinked_logits(self, inputs: Inputs, rows: np.ndarray) -> Iterator[Scores]:
         return self._mixed(self.main.logits(inputs, rows), self.fallback.logits(self.alone(inputs), rows))
 
-    def _mixed(self, graph: Iterator[Tensor], words: Iterator[Tensor]) -> Iterator[Tensor]:
-        yield torch.cat(list(graph)).lerp_(torch.cat(list(words)), self.share)
+    def _mixed(self, graph: Iterator[Scores], words: Iterator[Scores]) -> Iterator[Scores]:
+        main, fallback = (torch.from_numpy(Scores.joined(blocks).dense()) for blocks in (graph, words))
+        yield Scores.of(main.lerp_(fallback, self.share))

@@ -4,7 +4,7 @@ import dataclasses
 import gc
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,6 +12,7 @@ from torch import Tensor
 
 from lexigraph.core.errors import UserError
 from lexigraph.core.runtime import IMPORTS, Runtime, Supervision
+from lexigraph.core.scores import Scores
 from lexigraph.core.startup import importing_later
 from lexigraph.models.base import Memory, Network
 from lexigraph.ops.devices import reseed
@@ -24,15 +25,13 @@ from lexigraph.training.memory import check_memory, training_bytes
 from lexigraph.training.optimizers import Optimizer
 from lexigraph.training.placement import device_for
 
-Rows = TypeVar("Rows", Tensor, np.ndarray)
-
 LARGEST_LOGIT = 1e30  # calibration could take a larger one past float32
 
 
-def with_rows(blocks: Iterable[Rows], rows: np.ndarray) -> Iterator[tuple[np.ndarray, Rows]]:
+def with_rows(blocks: Iterable[Scores], rows: np.ndarray) -> Iterator[tuple[np.ndarray, Scores]]:
     """Each block of answers with the rows that it is for. Answers that are not numbers go no further."""
     for block in blocks:
-        if len(block) and not -LARGEST_LOGIT < float(block.min()) <= float(block.max()) < LARGEST_LOGIT:
+        if len(block) and not -LARGEST_LOGIT < block.values.min() <= block.values.max() < LARGEST_LOGIT:
             raise UserError(
                 "The model's scores are NaN or infinite. If it was saved, its files are damaged: "
                 "copy the whole folder again."
@@ -51,11 +50,11 @@ class Learner(Part):
         """Learns afresh from every label, with no validation rows, and keeps what `fit` chose on them."""
         self.fit(inputs, supervision, runtime)
 
-    def logits(self, inputs: Inputs, rows: np.ndarray) -> Iterator[Tensor]:
+    def logits(self, inputs: Inputs, rows: np.ndarray) -> Iterator[Scores]:
         """For rows that were present in training."""
         raise NotImplementedError
 
-    def new_logits(self, inputs: Inputs) -> Iterator[Tensor]:
+    def new_logits(self, inputs: Inputs) -> Iterator[Scores]:
         """For rows that were not."""
         raise NotImplementedError
 
@@ -81,7 +80,7 @@ class Learner(Part):
         """Which of the rows, fitted or new, it answers from their text alone, for want of a usable link."""
         return np.zeros(len(inputs), bool)
 
-    def unlinked_logits(self, inputs: Inputs, rows: np.ndarray) -> Iterator[Tensor] | None:
+    def unlinked_logits(self, inputs: Inputs, rows: np.ndarray) -> Iterator[Scores] | None:
         """What these validation rows would get as new rows without links, if that differs from `logits`."""
         return None
 
@@ -130,14 +129,14 @@ class NetworkLearner(Learner, kind="learner/network"):
         return "the line search of L-BFGS would go differently in each" if self.optimizer.searches else None
 
     @torch.no_grad()
-    def logits(self, inputs: Inputs, rows: np.ndarray) -> Iterator[Tensor]:
+    def logits(self, inputs: Inputs, rows: np.ndarray) -> Iterator[Scores]:
         for hidden in self.network.hidden_rows(inputs, rows):
-            yield from logit_blocks(hidden, self.network.head)
+            yield from map(Scores.of, logit_blocks(hidden, self.network.head))
 
     @torch.no_grad()
-    def new_logits(self, inputs: Inputs) -> Iterator[Tensor]:
+    def new_logits(self, inputs: Inputs) -> Iterator[Scores]:
         for hidden in self.network.new_hidden_rows(inputs, self.memory):
-            yield from logit_blocks(hidden, self.network.head)
+            yield from map(Scores.of, logit_blocks(hidden, self.network.head))
 
     def embedding_width(self) -> int | None:
         return self.network.head.in_features if self.network.head else None

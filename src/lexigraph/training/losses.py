@@ -12,6 +12,7 @@ from lexigraph.parts import NonNegative, Part
 
 class Loss(Part):
     curvature: ClassVar[float] = 0  # the largest second derivative in one logit; 0 unless it is convex
+    has_margins: ClassVar[bool] = False  # it is the squared hinge, whose dual can be solved a class at a time
 
     def on(self, task: Task) -> BlockLoss:
         raise NotImplementedError
@@ -49,6 +50,7 @@ class Hinge(Loss, kind="loss/hinge"):
     """max(0, 1 - y·z)² for each class against the rest, with y = ±1: the loss of scikit-learn's LinearSVC."""
 
     curvature: ClassVar[float] = 2
+    has_margins: ClassVar[bool] = True
 
     def best_constant(self, task: Task, shares: Tensor) -> Tensor:
         return 2 * shares - 1
