@@ -10,14 +10,14 @@ model:
   reads_columns: true
   takes: [{ graph: [relations, side, similar, none], features: [none, dense] }]
   folds: 4 # of the training rows; validation is one more
-  shortlist: 24 # classes that the sources score for a row, for each label that rows have on average
+  shortlist: 24 # classes that the sources score for a row, times √(its mean labels)
   candidates: 16 # the best of those, which the blender weighs
 
   # Leave one out with model.sources.NAME=null, or add one with +. The first also guesses at unlabelled rows.
   sources:
     ngrams: { kind: auto/weighted_svm, view: row, prior: 4 }
-    words: { kind: auto/svm, view: pairs, prior: 2 }
-    self_training: { kind: auto/self_taught_svm, view: pairs }
+    words: { kind: auto/svm, view: pairs, prior: 2, max_weights: 1250000 }
+    self_training: { kind: auto/self_taught_svm, view: pairs, max_weights: 1250000 }
     naive_bayes: { kind: auto/naive_bayes, view: ngrams }
     class_names: { kind: auto/names, view: ngrams, prior: 2 }
     term_votes: { kind: auto/term_votes, view: row }

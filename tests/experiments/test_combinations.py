@@ -42,7 +42,7 @@ def fresh_page():
 
 def test_the_docs_show_the_declarations():
     assert PAGE.read_text(encoding="utf-8") == fresh_page(), (
-        "Run: python tests/experiments/test_combinations.py"
+        "Run this file, with PYTHONPATH=tests"
     )
 
 

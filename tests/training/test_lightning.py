@@ -221,7 +221,7 @@ def test_callbacks_and_loggers_see_the_metrics_of_each_epoch(multi_label):
         assert [metrics[name] for metrics in spies[0].metrics] == expected
         assert logged()[name].dropna().tolist() == expected
     rows, task = evaluation.split.rows("val"), evaluation.pipeline.task
-    logits = next(evaluation.pipeline.learner.logits(evaluation.inputs, rows)).numpy()
+    logits = next(evaluation.pipeline.learner.logits(evaluation.inputs, rows)).values
     chosen = [set(np.array(task.classes)[(row == row.max()) | ((row > 0) & multi_label)]) for row in logits]
     right = [
         names == set(label.split("|")) for names, label in zip(chosen, evaluation.labels[rows], strict=True)
@@ -253,7 +253,8 @@ def test_the_best_weights_return_when_not_every_epoch_validates():
     assert (learner.epochs, len(epochs)) == (best, best + 6)
     rows = evaluation.split.rows("val")
     targets = torch.from_numpy(evaluation.pipeline.task.encode(evaluation.labels[rows]))
-    loss = torch.nn.functional.cross_entropy(next(learner.logits(evaluation.inputs, rows)), targets)
+    logits = torch.from_numpy(next(learner.logits(evaluation.inputs, rows)).values)
+    loss = torch.nn.functional.cross_entropy(logits, targets)
     assert loss.item() == pytest.approx(losses[best], rel=1e-4)
 
 

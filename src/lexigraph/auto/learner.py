@@ -132,7 +132,7 @@ class Auto(Learner, kind="auto/learner"):
         counts = counts[counts > 0]
         candidates = max(self.candidates, 2 * int(np.quantile(counts, 0.999)))
         affordable = FEW_PAIRS // supervision.labels.shape[0]
-        return max(round(self.shortlist * counts.mean()), candidates, affordable), candidates
+        return max(round(self.shortlist * counts.mean() ** 0.5), candidates, affordable), candidates
 
     def _fit_blenders(self, supervision: Supervision, seed: int) -> list[Trial]:
         """The text's blender and, with relations, one for every source."""
