@@ -3,8 +3,12 @@
 import dataclasses
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+
 from benchmarks.cases import COLD, case
 from benchmarks.harness import Bench, Result, row
+from benchmarks.peers.label_trees import OMIKUJI_SCORED
 
 UHTT_SIZE = 278_694, 2270
 
@@ -35,6 +39,23 @@ def _ours(bench: Bench, data: list[str]) -> Result:
     return result
 
 
+def _on_omikujis_rows(ours: Result, table: Path, separator: str) -> None:
+    from lexigraph.core.metrics import ranking_scores
+    from lexigraph.corpus import Corpus
+    from lexigraph.pipeline import Pipeline
+
+    rows, pipeline = (
+        pd.read_parquet(table).query("split == 'test'")[:OMIKUJI_SCORED],
+        Pipeline.load(ours.folder),
+    )
+    (scores,) = pipeline.new_probabilities(Corpus(ids=rows["id"].tolist(), texts=rows["text"].tolist()))
+    ranked = np.array(pipeline.task.classes, object)[scores.ranked(5)[0]]
+    figures = ranking_scores(rows["label"].tolist(), ranked, separator)
+    _scores(
+        "auto on Omikuji's rows", Result(0, 0, {f"test/{key}": each.mean() for key, each in figures.items()})
+    )
+
+
 @case
 def uhtt(bench: Bench) -> None:
     if not bench.uhtt:
@@ -49,6 +70,7 @@ def uhtt(bench: Bench) -> None:
     for name in ("omikuji", "napkinxc"):
         row("auto, uhtt, cold", ours, name, theirs := _peer(bench, name, folder, data))
         _scores(name, theirs)
+    _on_omikujis_rows(ours, bench.uhtt, "\n")
     bench.peer("fasttext_predict", "train", str(folder), *data)  # it also leaves titles.txt
     predicted = bench.lexigraph(
         "predict", ours.folder, folder / "titles.txt", "--output", folder / "ours.csv"
@@ -70,6 +92,7 @@ def tib_sid(bench: Bench) -> None:
     ours, theirs = _ours(bench, data), _peer(bench, "omikuji", bench.work, data)
     row("auto, tib_sid, cold", ours, "omikuji", theirs)
     _scores("omikuji", theirs)
+    _on_omikujis_rows(ours, bench.tib_sid, "|")
 
 
 @case

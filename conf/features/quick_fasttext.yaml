@@ -2,6 +2,6 @@
 kind: features/quick_fasttext
 gives: dense
 dimensions: 64
-max_tokens: 1000000 # words of text. A larger corpus gets no vectors, which add nothing to model=auto there
+max_rows: 60000 # a larger table gets no vectors, which would add little to model=auto and double its time
 standardize: true # each column to mean 0 and deviation 1
 seed: 0 # apart from the run's seed, so that seeds share the vectors

@@ -9,7 +9,7 @@ model:
   kind: auto/learner
   reads_columns: true
   takes: [{ graph: [relations, side, similar, none], features: [none, dense] }]
-  folds: 4 # of the training rows; validation is one more
+  folds: null # of the training rows; validation is one more. null is 4, or 2 beyond 50,000 rows
   shortlist: 24 # classes that the sources score for a row, times √(its mean labels)
   candidates: 16 # the best of those, which the blender weighs
 

@@ -41,9 +41,7 @@ def fresh_page():
 
 
 def test_the_docs_show_the_declarations():
-    assert PAGE.read_text(encoding="utf-8") == fresh_page(), (
-        "Run this file, with PYTHONPATH=tests"
-    )
+    assert PAGE.read_text(encoding="utf-8") == fresh_page(), "Run this file, with PYTHONPATH=tests"
 
 
 @pytest.mark.parametrize("group", GROUPS)

@@ -16,7 +16,7 @@ def topical_texts():
 
 def test_words_of_one_topic_come_together_and_one_seed_gives_one_result():
     words, texts = topical_texts()
-    stage = QuickFastText(dimensions=16, max_tokens=10**6, seed=0, standardize=False)
+    stage = QuickFastText(dimensions=16, max_rows=10**6, seed=0, standardize=False)
     features = stage.fit(documents_of(texts), Cache())
     vectors = stage.vectors(words.tolist())
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
@@ -26,6 +26,6 @@ def test_words_of_one_topic_come_together_and_one_seed_gives_one_result():
 
 
 def test_a_corpus_past_the_cap_gets_no_vectors():
-    stage = QuickFastText(dimensions=16, max_tokens=3, seed=0, standardize=True)
+    stage = QuickFastText(dimensions=16, max_rows=1, seed=0, standardize=True)
     assert stage.fit(documents_of(["a b", "a b"]), Cache()).shape == (2, 0)
     assert stage.transform(documents_of(["c"])).shape == (1, 0)

@@ -23,6 +23,7 @@ from lexigraph.auto.training_set import Labels, Problem
 from lexigraph.auto.trust import Trial, looks_random
 from lexigraph.auto.views import Views, degrees, relations_of, rows_of, views_of
 from lexigraph.core.console import log, progress
+from lexigraph.core.errors import UserError
 from lexigraph.core.runtime import Runtime, Supervision
 from lexigraph.core.scores import Scores, hits_among
 from lexigraph.corpus import path_levels
@@ -45,7 +46,7 @@ PANELS_AT_ONCE = 2  # so that one's single-threaded steps overlap the other's wo
 
 class Auto(Learner, kind="auto/learner"):
     ngrams: Ngrams
-    folds: Count
+    folds: Count | None
     candidates: Count
     shortlist: Count = 24
     sources: Specs = field(default_factory=dict)
@@ -68,13 +69,18 @@ class Auto(Learner, kind="auto/learner"):
     def fit(self, inputs: Inputs, supervision: Supervision, runtime: Runtime) -> None:
         links = relations_of(inputs.graph) if any(self.link_sources.values()) else {}
         self.relations = [name for name in links if not looks_random(links[name], supervision.labels)]
-        count = min(self.folds, 2) if len(supervision.train) > LARGE else self.folds
-        folds = deal_folds(inputs.documents.corpus, supervision, count, runtime.seed)
-        self._fit_panels(inputs, supervision, runtime, folds)
+        large = len(supervision.train) > LARGE
+        folds = deal_folds(
+            inputs.documents.corpus, supervision, self.folds or (2 if large else 4), runtime.seed
+        )
+        self._fit_panels(inputs, supervision, runtime, folds, LEAST_SHARE if large else 0)
         self._choose(self._fit_blenders(supervision, runtime.seed))
 
     def refit(self, inputs: Inputs, supervision: Supervision, runtime: Runtime) -> None:
-        self._fit_panels(inputs, supervision, runtime, np.full(len(inputs), NO_FOLD))
+        names = [source.name for source in self.panel.sources]
+        self._fit_panels(inputs, supervision, runtime, np.full(len(inputs), NO_FOLD), self.panel.least_share)
+        if names != [source.name for source in self.panel.sources]:  # the blenders know the first fit's
+            raise UserError("With the test rows, the refit is past a cap. Raise features.max_rows.")
 
     def write_outputs(self, folder: Path, results: Results) -> None:
         write_table(folder / SUSPECTS, suspects(results))
@@ -100,7 +106,12 @@ class Auto(Learner, kind="auto/learner"):
         return ~np.any([np.diff(links[relation].indptr) for relation in self.relations], 0)
 
     def _fit_panels(
-        self, inputs: Inputs, supervision: Supervision, runtime: Runtime, folds: np.ndarray
+        self,
+        inputs: Inputs,
+        supervision: Supervision,
+        runtime: Runtime,
+        folds: np.ndarray,
+        least_share: float,
     ) -> None:
         """One without each fold's labels, and one with every label."""
         self.ngrams = self.ngrams.unfitted()
@@ -110,7 +121,6 @@ class Auto(Learner, kind="auto/learner"):
         names = self.ngrams.of_tokens(UnicodeWords(keep_symbols=True, fold_spellings=True).transform(leaves))
         views, labels = views_of(inputs, self.ngrams, ngrams, self.relations), Labels(supervision.labels)
         sources, width = self._roster().sources(views), self._widths(supervision)[0]
-        least_share = LEAST_SHARE if labels.shown.sum() > LARGE else 0
         problem, numbers = Problem(labels.shown, names, runtime.seed), [NO_FOLD, *range(folds.max() + 1)]
 
         def fit(fold: int) -> Panel:

@@ -45,10 +45,8 @@ class Shortlist:
     @cached_property
     def by_class(self) -> csr_array:
         """Classes × rows, for the scored places. Each entry holds its place in the flattened `classes`."""
-        places, starts = (
-            np.flatnonzero(self.scored).astype(np.int32),
-            np.zeros(len(self.classes) + 1, np.int32),
-        )
+        places = np.flatnonzero(self.scored).astype(np.int32)
+        starts = np.zeros(len(self.classes) + 1, np.int32)
         np.cumsum(self.scored.sum(1), out=starts[1:])
         by_row = csr_array((places, self.classes.ravel()[places], starts), (len(self.classes), self.total))
         return csr_array(by_row.T)
@@ -69,10 +67,10 @@ class Shortlist:
 
     @classmethod
     def _filled(cls, first: np.ndarray, proposals: csr_array, width: int, filler: np.ndarray) -> Self:
-        classes, votes = (
-            np.pad(first, ((0, 0), (0, width - first.shape[1]))),
-            np.zeros((len(first), width), np.float32),
-        )
+        if not first.shape[1] <= width <= len(filler) == proposals.shape[1]:  # the loop trusts its indices
+            raise ValueError(f"A shortlist of {width} cannot be made from {proposals.shape[1]} classes")
+        classes = np.pad(first, ((0, 0), (0, width - first.shape[1])))
+        votes = np.zeros(classes.shape, np.float32)
         _extend(classes, votes, first.shape[1], unpacked(proposals), filler, len(filler))
         return cls(classes, votes, np.ones(classes.shape, bool), len(filler))
 
@@ -104,7 +102,7 @@ class TermIndex(Part, kind="auto/term_index"):
         return cls(votes=strongest(votes_of(counts) + votes_of(NAME_ROWS * names), width), scales=scales)
 
     def propose(self, view: csr_array, count: int) -> csr_array:
-        """Only a row's heavier terms vote, which is three times quicker and hardly worse."""
+        """Only a row's heavier terms vote, which is twice as quick and hardly worse."""
         scaled = scaled_unit_rows(view, self.scales)
         heavier = packed(over_rows(_heavier, np.diff(view.indptr), unpacked(scaled), HEAVY), view.shape[1])
         return top_product(heavier, self.votes, count)

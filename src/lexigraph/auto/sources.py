@@ -16,6 +16,8 @@ from lexigraph.ops.svm import Solver
 from lexigraph.parts import Count, NonNegative, Part, Positive, Share, fitted
 
 LEAST_WEIGHT, TOLERANCE = 0.01, 0.03
+# With so many classes, one in this many is fitted first, to see how small a weight will be kept.
+MANY_CLASSES, PILOT_STEP = 10_000, 31
 
 
 class Source(Part):
@@ -69,6 +71,10 @@ class Svm(Linear, kind="auto/svm"):
     def fit(self, view: csr_array, training: TrainingSet) -> None:
         solver = Solver(self.penalty, self.passes, TOLERANCE, LEAST_WEIGHT, training.problem.seed)
         margins = np.tile([0, 1], (len(training.labels.sizes), 1))  # so a text with no known term scores 0
+        if len(margins) > MANY_CLASSES:  # all their small weights would take gigabytes
+            pilot = np.abs(solver.fit(view, training.examples[::PILOT_STEP], margins[::PILOT_STEP])[0].data)
+            if (kept := 1.3 * self.max_weights / PILOT_STEP) < len(pilot):
+                solver = solver._replace(least_weight=float(np.quantile(pilot, 1 - kept / len(pilot))))
         weights, _ = solver.fit(view, training.examples, margins)
         self.class_weights = largest(weights, np.abs(weights.data), self.max_weights)
 

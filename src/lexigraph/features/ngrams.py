@@ -70,6 +70,8 @@ class Ngrams(Features, kind="features/ngrams"):
 
             state = {**state, "hashes": [text_hashes(each.words) for each in state["vocabularies"]]}
         super().restore(state)
+        if state and [*map(len, self.hashes)] != [*map(len, self.idfs)]:  # compiled loops trust their indices
+            raise ValueError("the n-grams and their weights differ in number")
 
     @cached_property
     def _tables(self) -> list[Any]:

@@ -24,23 +24,21 @@ class QuickFastText(WordVectors, kind="features/quick_fasttext"):
     """A word is the mean of the buckets that it and its character n-grams are hashed to."""
 
     dimensions: Count
-    max_tokens: Count
+    max_rows: Count
     seed: Seed
 
     buckets: np.ndarray = fitted()  # it has no columns if the corpus was too large
 
     def announce(self) -> None:
         if not self.buckets.shape[1]:
-            log.info(
-                "Cap: no word vectors beyond %s words of text (features.max_tokens).", f"{self.max_tokens:,}"
-            )
+            log.info("Cap: no word vectors beyond %s rows (features.max_rows).", f"{self.max_rows:,}")
 
     def learn(self, documents: Documents, cache: Cache) -> None:
         from lexigraph.ops.skip_gram import train  # imports Numba
 
         tokens, random = documents.tokens, np.random.default_rng(self.seed)
         counts = tokens.frequencies() * (tokens.frequencies() > 1)
-        width = self.dimensions if len(tokens.ids) <= self.max_tokens else 0
+        width = self.dimensions if len(tokens) <= self.max_rows else 0
         shape = min(BUCKETS_PER_WORD * int(np.count_nonzero(counts)) + 1000, MOST_BUCKETS), width
         self.buckets = (random.random(shape, np.float32) * 2 - 1) / self.dimensions
         if width and counts.any():

@@ -16,7 +16,7 @@ from lexigraph.ops.blocks import even_spans
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-WORK_PER_TASK = 4_000_000  # multiplications, roughly: some milliseconds
+WORK_PER_TASK = 1_500_000  # multiplications, roughly: some milliseconds
 
 
 def compiled(function: Callable[..., Any], **more: Any) -> Any:
