@@ -13,7 +13,8 @@ model:
   shortlist: 24 # classes that the sources score for a row, times √(its mean labels)
   candidates: 16 # the best of those, which the blender weighs
 
-  # Leave one out with model.sources.NAME=null, or add one with +. The first also guesses at unlabelled rows.
+  # Leave one out with model.sources.NAME=null, or add one with +.
+  # The text source with the largest prior also guesses at unlabelled rows.
   sources:
     ngrams: { kind: auto/weighted_svm, view: row, prior: 4 }
     words: { kind: auto/svm, view: pairs, prior: 2, max_weights: 1250000 }

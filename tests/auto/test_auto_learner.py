@@ -5,10 +5,12 @@ import logging
 import tracemalloc
 from functools import cache
 
+import joblib
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
+from lexigraph import parts
 from lexigraph.auto import blender
 from lexigraph.auto import learner as auto_learner
 from lexigraph.auto.folds import NO_FOLD, deal_folds
@@ -238,6 +240,7 @@ def test_sources_are_left_out_and_added_in_the_config():
     [
         ("model.sources.words.view=sentences", "model.sources.words needs a kind, and a view from"),
         ("model.sources.class_names.view=pairs", "cannot read the view pairs. Choose from: ngrams"),
+        ("model.sources.words.kind=auto/term_index", "is not a source"),
         ("+model.sources.words.c=1", "model.sources.words.c is not a setting"),
         (
             "model.sources.words=null model.sources.ngrams=null model.sources.class_names=null",
@@ -248,3 +251,40 @@ def test_sources_are_left_out_and_added_in_the_config():
 def test_a_source_that_cannot_work_is_refused(changes, message):
     with pytest.raises(UserError, match=message):
         auto(toy_corpus(), *changes.split())
+
+
+def test_self_training_that_goes_first_has_no_guesses_to_learn_from():
+    corpus = dataclasses.replace(toy_corpus(), splits=["val"] * 30 + ["train"] * 170 + ["test"] * 40)
+    assert accuracy(auto(corpus, "graph=none", "+model.sources.self_training.prior=9")) == 1
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:The given NumPy array is not writable")
+def test_it_answers_from_read_only_arrays_as_in_a_joblib_worker(tmp_path):
+    corpus = toy_corpus()
+    pipeline = auto(corpus, "graph=none").pipeline
+    joblib.dump(pipeline, tmp_path / "dumped")
+    mapped = joblib.load(tmp_path / "dumped", mmap_mode="r")
+    np.testing.assert_allclose(mapped.predict_proba(corpus), pipeline.predict_proba(corpus), atol=1e-6)
+
+
+def test_a_saved_model_needs_no_source_that_it_does_not_use(tmp_path, monkeypatch):
+    corpus = toy_corpus()
+    pipeline = auto(corpus, "graph=none").pipeline
+    pipeline.save(tmp_path / "saved")
+    monkeypatch.delitem(parts._classes, "auto/spread")
+    loaded = Pipeline.load(tmp_path / "saved")
+    np.testing.assert_allclose(loaded.predict_proba(corpus), pipeline.predict_proba(corpus), atol=1e-6)
+
+
+def test_a_refit_may_have_shorter_shortlists_than_the_blenders_have_candidates(monkeypatch):
+    corpus, rows = many_classes(30, 12), np.arange(330)
+    corpus.texts[1::7] = ["unknown"] * 52
+    corpus.links = {"same": Relation.of_links(corpus.ids, rows[1:], rows[1:] + 30)}  # the first row has none
+    evaluation = auto(corpus)
+    monkeypatch.setattr(auto_learner.Auto, "_widths", lambda *_: (4, 4))
+    evaluation.refit()
+    pipeline = evaluation.pipeline
+    answer = pipeline.answer(pipeline.new_inputs(corpus.take(rows[:3])))
+    assert answer.unlinked.tolist() == [True, False, False]
+    assert pipeline.task.decide(answer.probabilities)["predicted"] == corpus.labels[:3]

@@ -71,7 +71,7 @@ class Blender(Part, kind="auto/blender"):
         listed = evidence.classes[:, :places]
         # Size settles ties, such as those of a text with no known word.
         guess = scores @ torch.tensor(self.priors) + 1e-3 * evidence.sizes[listed]
-        best = guess.topk(min(self.candidates, listed.shape[1])).indices
+        best = guess.topk(min(self.candidates, evidence.own_places)).indices  # as many in either blender
         classes = listed.gather(1, best)
         columns = [
             scores.take_along_dim(best[:, :, None], 1),

@@ -9,6 +9,7 @@ import logging
 from collections.abc import Iterator
 from dataclasses import field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -60,8 +61,12 @@ class Auto(Learner, kind="auto/learner"):
     stored_words: csr_array | None = fitted()  # of the rows that new rows can link to
 
     def __post_init__(self) -> None:
-        if self.sources:  # formats 1 and 2 list none
+        if self.sources:  # a saved model lists none
             self._roster()
+
+    def stored_settings(self) -> dict[str, Any]:
+        """Without the lists, which could ask for a plug-in that the panel's own sources do not need."""
+        return super().stored_settings() | {"sources": {}, "column_sources": {}, "link_sources": {}}
 
     def _roster(self) -> Roster:
         return Roster.of(self.sources, self.column_sources, self.link_sources)

@@ -7,7 +7,7 @@ from typing import Any
 from lexigraph.auto.sources import Source
 from lexigraph.auto.views import COLUMN, LINK_VIEWS, TEXT_VIEWS, Views
 from lexigraph.core.errors import UserError
-from lexigraph.parts import build
+from lexigraph.parts import build, part_class
 
 Specs = dict[str, dict[str, Any] | None]  # by name: a kind and its settings, or None to leave it out
 
@@ -52,9 +52,9 @@ def _built(specs: Specs, group: str, views: tuple[str, ...]) -> list[Source]:
         key = f"model.{group}.{name}"
         if not spec.get("kind") or spec.get("view") not in views or "relation" in spec:
             raise UserError(f"{key} needs a kind, and a view from: {', '.join(views)}. It takes no relation.")
-        source = build({"name": name.replace("_", " ")} | spec, key)
-        if not isinstance(source, Source):
+        if not issubclass(part_class(str(spec["kind"])), Source):
             raise UserError(f"{key}.kind={spec['kind']} is not a source. Try auto/svm.")
+        source = build({"name": name.replace("_", " ")} | spec, key)
         if source.view not in (fitting := [view for view in views if source.reads(view)]):
             raise UserError(
                 f"{key} cannot read the view {source.view}. Choose from: {', '.join(fitting) or 'none here'}."

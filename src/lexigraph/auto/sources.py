@@ -99,7 +99,8 @@ class SelfTrainedSvm(WeightedSvm, kind="auto/self_taught_svm"):
     surest: Share = 0.8  # the share of the guesses that it takes as labels
 
     def fit(self, view: csr_array, training: TrainingSet) -> None:
-        others = np.flatnonzero(~training.labels.shown).astype(np.int32)
+        guessed = ~training.labels.shown & (np.diff(training.beliefs.indptr) > 0)  # none, if it goes first
+        others = np.flatnonzero(guessed).astype(np.int32)
         firsts = training.beliefs.indptr[others]  # a row's guesses come likeliest first
         surest = np.argsort(-training.beliefs.data[firsts], kind="stable")[: int(self.surest * len(others))]
         guesses = np.ones(len(surest), np.float32), (others[surest], training.beliefs.indices[firsts[surest]])

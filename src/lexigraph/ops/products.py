@@ -16,8 +16,9 @@ def top_product(left: csr_array, right: csr_array, limit: int = 0) -> csr_array:
     """`left @ right`, or each row's `limit` largest entries of it: largest first, and ties by column."""
     _check_inner(left.shape[1], right.shape[0])
     work = np.diff(left.indptr) * (1 + right.nnz // max(right.shape[0], 1))
-    pieces = over_rows(_top_product, work, unpacked(left), unpacked(right), right.shape[1], limit)
-    return packed(pieces, right.shape[1])
+    width = right.shape[1]
+    pieces = over_rows(_top_product, work, unpacked(left), unpacked(right), width, min(limit, width))
+    return packed(pieces, width)
 
 
 def strongest(matrix: csr_array, limit: int) -> csr_array:

@@ -1,6 +1,7 @@
 """The words, word pairs and character n-grams of tokenised texts, as FNV-1a hashes and as TF-IDF."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -80,12 +81,11 @@ class HashTable:
     """Open addressing: several times quicker than a binary search."""
 
     def __init__(self, hashes: np.ndarray) -> None:
-        self._hashes, self._slots = hashes, np.full(2 << len(hashes).bit_length(), -1, np.int32)
-        _probe(self._slots, hashes, hashes, True)
+        self._hashes, self._slots = hashes, _filled_slots(hashes, 2 << len(hashes).bit_length())
 
     def find(self, hashes: np.ndarray) -> np.ndarray:
         """Each one's place among the table's hashes, or -1."""
-        return _probe(self._slots, self._hashes, hashes, False)
+        return _find(self._slots, self._hashes, hashes)
 
 
 def _ones(columns: np.ndarray, starts: np.ndarray, width: int) -> csr_array:
@@ -142,16 +142,30 @@ def _gram_hashes(
 
 
 @compiled
-def _probe(slots: np.ndarray, stored: np.ndarray, hashes: np.ndarray, adding: bool) -> np.ndarray:
-    places, mask = np.empty(len(hashes), np.int32), len(slots) - 1
+def _filled_slots(hashes: np.ndarray, size: int) -> np.ndarray:
+    slots = np.full(size, -1, np.int32)
     for number, hashed in enumerate(hashes):
-        slot = (hashed ^ (hashed >> 32)) & mask
-        while slots[slot] >= 0 and stored[slots[slot]] != hashed:
-            slot = (slot + 1) & mask
-        if adding:
-            slots[slot] = number
-        places[number] = slots[slot]
+        slots[_slot(slots, hashes, hashed)] = number
+    return slots
+
+
+@compiled
+def _find(slots: np.ndarray, stored: np.ndarray, hashes: np.ndarray) -> np.ndarray:
+    """It never writes to `slots`, which are read-only in joblib's workers."""
+    places = np.empty(len(hashes), np.int32)
+    for number, hashed in enumerate(hashes):
+        places[number] = slots[_slot(slots, stored, hashed)]
     return places
+
+
+@partial(compiled, inline="always")
+def _slot(slots: np.ndarray, stored: np.ndarray, hashed: int) -> int:
+    """The slot that has the hash, or else the free one where it belongs."""
+    mask = len(slots) - 1
+    slot = (hashed ^ (hashed >> 32)) & mask
+    while slots[slot] >= 0 and stored[slots[slot]] != hashed:
+        slot = (slot + 1) & mask
+    return slot
 
 
 @compiled
