@@ -18,8 +18,9 @@ from lexigraph.api.labels import as_labels, remembered, with_given_labels
 from lexigraph.api.rows import PairSource, Rows, as_pairs, as_table, column_of, with_column
 from lexigraph.core.console import log
 from lexigraph.core.errors import UserError
-from lexigraph.core.metrics import matches
+from lexigraph.core.metrics import label_matrix, matches
 from lexigraph.core.scores import Scores
+from lexigraph.corpus import numbered
 from lexigraph.datasets.given_labels import GivenLabels
 from lexigraph.datasets.table_columns import Columns, ExtraColumns, listed_names
 from lexigraph.datasets.table_corpus import corpus_from_frames
@@ -199,7 +200,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         table = as_table(X, self.pipeline_.columns)
         blocks = self._decisions(table, edges, interactions)
         if given.form != "vector":
-            chosen = (given.arranged(task.encode(block), task.classes) for block in blocks)
+            numbers = numbered(given.names)
+            chosen = (label_matrix(block, task.label_separator, numbers) for block in blocks)
             return matrices.in_kind(chosen, given, table.index)
         names = [name for block in blocks for name in block]
         return given.values_of(names) if task.exclusive else np.array(names, object)

@@ -87,7 +87,7 @@ def in_model_order(matrix: Any, given: GivenLabels) -> Any:
     return matrix
 
 
-def in_kind(blocks: Iterable[np.ndarray], given: GivenLabels, index: pd.Index) -> Any:
+def in_kind(blocks: Iterable[csr_array], given: GivenLabels, index: pd.Index) -> Any:
     """Blocks of rows × classes, as the kind of matrix that the model was fitted to."""
     empty = csr_matrix((0, len(given.names)), dtype=bool)
     chosen = vstack([empty, *map(csr_matrix, blocks)], "csr")

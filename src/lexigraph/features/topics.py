@@ -4,7 +4,6 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-import torch
 
 from lexigraph.stages import Results
 from lexigraph.tables.writing import write_table
@@ -17,9 +16,9 @@ def write_topics(folder: Path, topic_shares: np.ndarray, words: list[list[str]],
     from matplotlib.figure import Figure
 
     task = results.task
-    members = task.indicators(torch.from_numpy(task.encode(results.train_labels))).numpy()
+    members = task.label_matrix(results.train_labels)
     sizes = members.sum(0)
-    shares = topic_shares.T @ members / np.maximum(sizes, 1)  # topics × classes
+    shares = (members.T @ topic_shares).T / np.maximum(sizes, 1)  # topics × classes
     write_table(
         folder / "topics.csv",
         {

@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 from lexigraph.core.task import Decisions
 from lexigraph.corpus import path_levels
 from lexigraph.inference.coverage import threshold_for
+from lexigraph.ops.blocks import in_blocks
 from lexigraph.pipeline import Answer, Pipeline
 
 
@@ -29,13 +30,13 @@ class Review:
         suggestion, confidence = np.array(decisions["predicted"], object), decisions["confidence"].copy()
         accepted = confidence >= np.where(answer.unlinked, self.unlinked, self.linked)
         predicted, status = np.where(accepted, suggestion, ""), np.where(accepted, "accepted", "review")
-        if len(self.ancestors):
-            mass = answer.probabilities.sums(self.members)
+        for block in in_blocks(np.flatnonzero(~accepted)) if len(self.ancestors) else ():
+            mass = answer.probabilities[block].sums(self.members)
             sure = mass >= max(self.target, 0.5)
-            rows = np.flatnonzero(~accepted & sure.any(1))
-            deepest = sure[rows].argmax(1)
+            found = sure.any(1)
+            rows, deepest = block[found], sure[found].argmax(1)
             predicted[rows], status[rows] = self.ancestors[deepest], "ancestor"
-            confidence[rows] = np.minimum(mass[rows, deepest], 1)
+            confidence[rows] = np.minimum(mass[found, deepest], 1)
         return decisions | {
             "predicted": predicted,
             "confidence": confidence,
