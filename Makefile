@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile
 
 .PHONY: run test test-quick test-gpu lint bench
 
@@ -8,10 +9,10 @@ run: .venv/.core  ## Train ST-GCN on the built-in demo catalogue; pass more as A
 	$(BIN)/python -m src.run model=stgcn $(ARGS)
 
 test: lint  ## Lint, type-check and run every test
-	$(BIN)/pytest
+	$(PYTEST)
 
 test-quick: .venv/.dev  ## The tests that are not marked slow, in about a minute
-	$(BIN)/pytest -m "not slow"
+	$(PYTEST) -m "not slow"
 
 test-gpu: .venv/.dev  ## Every model and fast operation on a GPU, against the CPU
 	$(BIN)/python -c "import torch; assert torch.cuda.is_available(), 'torch sees no GPU'"

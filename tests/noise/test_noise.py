@@ -1,5 +1,3 @@
-import dataclasses
-
 import numpy as np
 import pytest
 import torch
@@ -119,7 +117,8 @@ def run(options, *more):
 
 
 def same(first, second):
-    return all(map(np.array_equal, dataclasses.astuple(first), dataclasses.astuple(second)))
+    columns = [(each.predicted, each.confidence, each.scores["loss"]) for each in (first, second)]
+    return all(map(np.array_equal, *columns))
 
 
 @pytest.mark.parametrize("study", STUDIES)

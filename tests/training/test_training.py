@@ -158,7 +158,7 @@ def test_lbfgs_starts_each_batch_without_a_history():
         ("tfidf_lr", "optimizer.batch_size or features.max_words"),
         ("sgc", "optimizer.batch_size, model.max_weights or graph.max_words"),
         ("transformer", "optimizer.batch_size or features.max_length"),
-        ("auto", "model.[^ ]*, model.[^ ]* or features.dimensions"),
+        ("auto", "model.ngrams.max_terms, model.candidates, .* or features.dimensions"),
     ],
 )
 def test_the_advice_on_memory_names_the_settings_of_the_model_in_use(model, advice):
