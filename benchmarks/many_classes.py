@@ -98,6 +98,12 @@ def tib_sid(bench: Bench) -> None:
 @case
 def auto_ten_times(bench: Bench) -> None:
     rows, classes = UHTT_SIZE
-    for times in (1, 10):
-        data = [f"dataset.rows={times * rows}", f"dataset.classes={classes}", "dataset.links=0", COLD]
-        row(f"auto, {times * rows:,} generated rows, cold", bench.ours(*data))
+    for size in (rows, 10 * rows):
+        data = [
+            f"dataset.rows={size}",
+            f"dataset.classes={classes}",
+            f"dataset.links={size}",
+            "graph=none",
+            COLD,
+        ]
+        row(f"auto, {size:,} generated rows without their links, cold", bench.ours(*data))

@@ -42,7 +42,7 @@ LEAST_SHARE = 0.08  # of a row's best vote; with that many rows, a class with le
 FEW_PAIRS = 200_000  # of rows and listed classes; a small table gets longer shortlists, up to this
 BLENDED_PAIRS = 160_000  # for each fold; a blender has only some hundred weights
 PAIRS_PER_BLOCK = 2**20  # of rows and listed classes
-PANELS_AT_ONCE = 2  # so that one's single-threaded steps overlap the other's work
+OVERLAP_ENTRIES = 10**8  # of n-grams; up to here two panels are fitted at once, to overlap their serial steps
 
 
 class Auto(Learner, kind="auto/learner"):
@@ -135,7 +135,8 @@ class Auto(Learner, kind="auto/learner"):
             return panel
 
         with progress(None, "Cross-validating", total=len(numbers), unit=" fits") as bar:
-            panels = dict(zip(numbers, threaded(fit, numbers, PANELS_AT_ONCE), strict=True))
+            at_once = 2 if ngrams.nnz <= OVERLAP_ENTRIES else 1
+            panels = dict(zip(numbers, threaded(fit, numbers, at_once), strict=True))
         self.panel = panels[NO_FOLD]
         self.stored_words = self.ngrams.leading(ngrams, 1) if self.relations else None
         # These four serve `logits`, and are not saved.
