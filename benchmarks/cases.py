@@ -277,15 +277,4 @@ def every_model(bench: Bench) -> None:
 def auto(bench: Bench) -> None:
     for data in _beauty(bench):
         row("auto, Beauty, cold", bench.ours("model=auto", *data, COLD))
-    large = bench.ours("model=auto", *HOME_KITCHEN, COLD)
-    row("auto, Home & Kitchen's size, cold", large)
-    shutil.copytree(large.folder / "model", bench.work / "auto", dirs_exist_ok=True)
-
-
-@case
-def auto_predict(bench: Bench) -> None:
-    if not (bench.work / "auto").exists():
-        auto(bench)
-    theirs = _fasttext_predicts(bench)
-    ours = _predicts(bench, bench.work / "auto", "titles.txt")
-    row("predict with auto, 279,788 titles, file to file", ours, "fastText", theirs)
+    row("auto, Home & Kitchen's size, cold", bench.ours("model=auto", *HOME_KITCHEN, COLD))
