@@ -23,6 +23,8 @@ class Served(PythonModel):
         self.pipeline = Pipeline.load(Path(context.artifacts["model"]))
 
     def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
+        if not len(model_input):
+            return pd.DataFrame({"predicted": pd.Series(dtype=object), "confidence": pd.Series(dtype=float)})
         (corpus,) = new_rows(model_input, columns=self.pipeline.columns, batch_rows=len(model_input))
         model_input = model_input.drop(columns=list(corpus.columns), errors="ignore")  # one may be "items"
         links = [cell if isinstance(cell, dict) else {"links": cell} for cell in model_input.get("links", [])]
