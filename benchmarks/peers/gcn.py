@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import torch
@@ -41,23 +42,19 @@ def layers(
     return first, second, lambda layer, x: layer(network, x, edge_weight=weights)
 
 
-def train(library: str, graph: csr_array, features: Any, task: Job) -> None:
-    settings, device, lookup = task.settings, task.device, features is None
-    targets, train_rows, val_rows = (
-        torch.from_numpy(array).to(device) for array in (task.targets, *task.rows)
-    )
-    hidden = settings.model["hidden"]
-    widths = [graph.shape[0] if lookup else features.shape[1], hidden, int(targets.max()) + 1]
-    first, second, call = layers(library, graph, widths, lookup, device)
-    x = torch.nn.init.xavier_uniform_(torch.empty(widths[:2])) if lookup else torch.from_numpy(features)
-    x = x.to(device).requires_grad_(lookup)
-    weights = [*first.to(device).parameters(), *second.to(device).parameters(), *([x] if lookup else [])]
+def fit_whole_graph(
+    logits: Callable[[bool], torch.Tensor],
+    weights: Iterable[torch.Tensor],
+    targets: torch.Tensor,
+    train_rows: torch.Tensor,
+    val_rows: torch.Tensor,
+    task: Job,
+) -> None:
+    """Full-batch Adam. `logits` is told whether it is training."""
+    settings = task.settings
     optimizer = torch.optim.Adam(
         weights, settings.optimizer["lr"], weight_decay=settings.optimizer["weight_decay"]
     )
-
-    def logits(training: bool) -> torch.Tensor:
-        return call(second, F.dropout(call(first, x).relu(), settings.model["dropout"], training))
 
     def epoch() -> tuple[float, float]:
         optimizer.zero_grad()
@@ -69,6 +66,24 @@ def train(library: str, graph: csr_array, features: Any, task: Job) -> None:
         return F.cross_entropy(scores, targets[val_rows]).item(), accuracy.item()
 
     fit(epoch, settings.trainer["max_epochs"], settings.patience)
+
+
+def train(library: str, graph: csr_array, features: Any, task: Job) -> None:
+    settings, device, lookup = task.settings, task.device, features is None
+    targets, train_rows, val_rows = (
+        torch.from_numpy(array).to(device) for array in (task.targets, *task.rows)
+    )
+    hidden = settings.model["hidden"]
+    widths = [graph.shape[0] if lookup else features.shape[1], hidden, int(targets.max()) + 1]
+    first, second, call = layers(library, graph, widths, lookup, device)
+    x = torch.nn.init.xavier_uniform_(torch.empty(widths[:2])) if lookup else torch.from_numpy(features)
+    x = x.to(device).requires_grad_(lookup)
+    weights = [*first.to(device).parameters(), *second.to(device).parameters(), *([x] if lookup else [])]
+
+    def logits(training: bool) -> torch.Tensor:
+        return call(second, F.dropout(call(first, x).relu(), settings.model["dropout"], training))
+
+    fit_whole_graph(logits, weights, targets, train_rows, val_rows, task)
 
 
 if __name__ == "__main__":

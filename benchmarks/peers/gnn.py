@@ -6,8 +6,8 @@ import torch
 import torch.nn.functional as F
 import torch_geometric.nn as pyg
 
-from benchmarks.peers.common import Job, fit, job
-from benchmarks.peers.gcn import as_torch
+from benchmarks.peers.common import Job, job
+from benchmarks.peers.gcn import as_torch, fit_whole_graph
 
 
 def train(layout: str, task: Job) -> None:
@@ -23,23 +23,11 @@ def train(layout: str, task: Job) -> None:
         getattr(pyg, name)(*widths, **options)
         for widths in [(x.shape[1], hidden), (hidden, int(targets.max()) + 1)]
     ).to(device)
-    optimizer = torch.optim.Adam(
-        layers.parameters(), settings.optimizer["lr"], weight_decay=settings.optimizer["weight_decay"]
-    )
 
     def logits(training: bool) -> torch.Tensor:
         return second(F.dropout(first(x, edges).relu(), settings.model["dropout"], training), edges)
 
-    def epoch() -> tuple[float, float]:
-        optimizer.zero_grad()
-        F.cross_entropy(logits(True)[train_rows], targets[train_rows]).backward()
-        optimizer.step()
-        with torch.no_grad():
-            scores = logits(False)[val_rows]
-        accuracy = (scores.argmax(1) == targets[val_rows]).float().mean()
-        return F.cross_entropy(scores, targets[val_rows]).item(), accuracy.item()
-
-    fit(epoch, settings.trainer["max_epochs"], settings.patience)
+    fit_whole_graph(logits, layers.parameters(), targets, train_rows, val_rows, task)
 
 
 if __name__ == "__main__":
