@@ -19,12 +19,13 @@ from lexigraph.auto.blender import Blender, Candidates
 from lexigraph.auto.folds import NO_FOLD, deal_folds
 from lexigraph.auto.panel import Panel
 from lexigraph.auto.roster import Roster, Specs
-from lexigraph.auto.suspects import SUSPECTS, suspects
+from lexigraph.auto.suspects import suspects
 from lexigraph.auto.training_set import Labels, Problem
 from lexigraph.auto.trust import Trial, looks_random
 from lexigraph.auto.views import Views, degrees, relations_of, rows_of, views_of
 from lexigraph.core.console import log, progress
 from lexigraph.core.errors import UserError
+from lexigraph.core.part_files import SUSPECTS
 from lexigraph.core.runtime import Runtime, Supervision
 from lexigraph.core.scores import Scores, hits_among
 from lexigraph.corpus import path_levels

@@ -4,8 +4,6 @@ import numpy as np
 
 from lexigraph.stages import Results
 
-SUSPECTS = "suspect_labels.csv"
-
 
 def suspects(results: Results) -> dict[str, np.ndarray]:
     """The labelled rows, by how much likelier the prediction is than the label."""

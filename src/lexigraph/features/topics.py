@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from lexigraph.core.part_files import TOPICS, TOPICS_PICTURE
 from lexigraph.stages import Results
 from lexigraph.tables.writing import write_table
 
@@ -20,7 +21,7 @@ def write_topics(folder: Path, topic_shares: np.ndarray, words: list[list[str]],
     sizes = members.sum(0)
     shares = (members.T @ topic_shares).T / np.maximum(sizes, 1)  # topics × classes
     write_table(
-        folder / "topics.csv",
+        folder / TOPICS,
         {
             "topic": np.arange(len(words)),
             "words": [" ".join(topic) for topic in words],
@@ -46,4 +47,4 @@ def write_topics(folder: Path, topic_shares: np.ndarray, words: list[list[str]],
     axes.set_title("Topics by class")
     figure.colorbar(image, label="mean share in the class's training texts")
     with warnings.catch_warnings(action="ignore"):  # glyphs that the font lacks; the table has them
-        figure.savefig(folder / "topics.png", dpi=110)
+        figure.savefig(folder / TOPICS_PICTURE, dpi=110)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.sparse import csr_array
 
+from lexigraph.corpus import filtered_indptr
 from lexigraph.ops.compiled import compiled, over_rows, unpacked
 from lexigraph.ops.products import Csr, top_product
 
@@ -68,8 +69,7 @@ class Terms:
         terms = np.concatenate([np.insert(gram, self._gram_starts[:-1], word), pair])
         starts = np.concatenate([self._gram_starts + words, len(gram) + len(word) + 1 + np.arange(len(pair))])
         known = terms >= 0
-        starts = np.concatenate([[0], np.cumsum(known)])[starts]
-        unit_terms = _ones(terms[known], starts, offsets[-1])
+        unit_terms = _ones(terms[known], filtered_indptr(starts, known), offsets[-1])
         pair_starts = tokens.starts + rows
         units = np.insert(
             tokens.ids, np.repeat(tokens.starts[1:], np.diff(pair_starts)), len(word) + np.arange(len(pair))

@@ -14,15 +14,14 @@ import msgspec
 import numpy as np
 
 from lexigraph.core.errors import UserError
+from lexigraph.core.part_files import SUSPECTS, TOPICS, TOPICS_PICTURE
 from lexigraph.tables.writing import write_table
 
 METRICS = "metrics.json"  # a folder that has it is complete
 RECORD = "run.json"
 PREDICTIONS = "predictions.csv"
-SUSPECTS = "suspect_labels.csv"
 HISTORY = "history.csv"
 NOISE = "noise.csv"
-TOPICS, TOPICS_PICTURE = "topics.csv", "topics.png"
 MODEL = "model"
 HYDRA = ".hydra"
 CHECKPOINTS = ".checkpoints"  # while a run is unfinished
