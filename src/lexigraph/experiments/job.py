@@ -5,11 +5,12 @@ import re
 import shutil
 import signal
 import time
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import xxhash
 from hydra.core.hydra_config import HydraConfig
@@ -31,7 +32,12 @@ from lexigraph.reporting import memory, run_folder
 from lexigraph.reporting.claim import Output, claimed
 from lexigraph.reporting.run_folder import Record
 
+if TYPE_CHECKING:
+    from lexigraph.experiments.evaluation import Evaluation
+
 _FAILED = "failed"
+
+Sequel = Callable[["Evaluation"], None]
 
 
 @dataclass(frozen=True)
@@ -40,8 +46,11 @@ class Outcome:
     metrics: dict[str, float] = field(default_factory=dict)
 
 
-def job(config: DictConfig) -> Outcome:
-    """In a sweep it returns its failure, so that the other jobs go on. Alone, it exits with it."""
+def job(config: DictConfig, sequel: Sequel | None = None) -> Outcome:
+    """In a sweep it returns its failure, so that the other jobs go on. Alone, it exits with it.
+
+    `sequel` is given the scored fit once the run is recorded.
+    """
     show_messages(logging.INFO if is_main_process() else logging.ERROR)  # a launcher's workers start bare
     if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:  # submitit has its own, to requeue a preempted job
         signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -63,7 +72,7 @@ def job(config: DictConfig) -> Outcome:
                 stack.enter_context(claimed(folder, -1 if in_sweep else 0))
                 ours = True
             with plain_config_errors(), run_folder.plain_write_errors("cache_dir or data_dir"):
-                return Outcome("finished", _run(config, context, output))
+                return Outcome("finished", _run(config, context, output, sequel))
         except KeyboardInterrupt:
             if ours:
                 _record_failure(output, "killed", "")
@@ -100,7 +109,7 @@ def _configs(config: DictConfig, context: Any) -> dict[str, str]:
     return {f"{name}.yaml": credentials.hidden(OmegaConf.to_yaml(value)) for name, value in files.items()}
 
 
-def _run(config: DictConfig, context: Any, output: Output) -> dict[str, float]:
+def _run(config: DictConfig, context: Any, output: Output, sequel: Sequel | None) -> dict[str, float]:
     folder, record = output.folder, output.record
     started = time.perf_counter()
     memory.reset_peak()
@@ -126,7 +135,12 @@ def _run(config: DictConfig, context: Any, output: Output) -> dict[str, float]:
         from lexigraph.experiments.run import Experiment
 
     experiment = Experiment(settings, dataset, content, output, sweep)
-    return experiment.run(started) if is_main_process() else experiment.assist()
+    if not is_main_process():
+        return experiment.assist()
+    metrics = experiment.run(started)
+    if sequel:
+        sequel(experiment.evaluation)
+    return metrics
 
 
 def _beside_results(output: Output) -> Output:

@@ -85,7 +85,7 @@ class Experiment:
             tracker.add_epoch(epoch)
 
         runtime = dataclasses.replace(self.runtime, on_epoch=on_epoch)
-        evaluation = evaluate(self.settings, corpus, self.pipeline, runtime, on_split)
+        self.evaluation = evaluation = evaluate(self.settings, corpus, self.pipeline, runtime, on_split)
         record.extra_columns = self.pipeline.columns.extra_kinds
         record.data |= facts.input_facts(evaluation.inputs, corpus, evaluation.split)
         with self.output.results() as folder:
