@@ -26,7 +26,7 @@ def fitted(source, view, labels, beliefs=None, **settings):
     source, shown = source(name="", view="", **settings), Labels(sparse(labels))
     every = Shortlist.of_all(*shown.matrix.shape)
     beliefs = strongest(sparse(labels if beliefs is None else beliefs), 8)
-    source.fit(view, TrainingSet(Problem(np.ones(len(labels), bool), None, 0), shown, every, beliefs))
+    source.fit(view, TrainingSet(Problem(np.ones(len(labels), bool), None, None, 0), shown, every, beliefs))
     return source, source.scores(view, every)
 
 

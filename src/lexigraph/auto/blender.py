@@ -27,6 +27,7 @@ PAIRS_PER_STEP = 2048
 PAIRS_PER_BLOCK = 8192  # whose hidden units stay in the processor's cache
 RATE = 0.03
 PENALTY = 1.5
+SIZE_SPREAD = 0.3  # added to that of ln(size), so that equal classes do not make a small change look vast
 EVEN_ODDS = 0.4  # the score at which a source makes a class as likely as not, to start with
 
 
@@ -85,6 +86,7 @@ class Blender(Part, kind="auto/blender"):
         random = torch.Generator().manual_seed(seed)
         self.mean = candidates.descriptions.mean((0, 1)).numpy()
         self.spread = candidates.descriptions.std((0, 1)).numpy() + 1e-3
+        self.spread[2 * len(self.priors)] += SIZE_SPREAD
         member_rows = [torch.nonzero(folds != fold)[:, 0] for fold in range(int(folds.max()) + 1)]
         start = self._start(len(member_rows), random)
         first = torch.cat([weight.flatten() for weight in start.values()])

@@ -127,7 +127,13 @@ class Auto(Learner, kind="auto/learner"):
         names = self.ngrams.of_tokens(UnicodeWords(keep_symbols=True, fold_spellings=True).transform(leaves))
         views, labels = views_of(inputs, self.ngrams, ngrams, self.relations), Labels(supervision.labels)
         sources, width = self._roster().sources(views), self._widths(supervision)[0]
-        problem, numbers = Problem(labels.shown, names, runtime.seed), [NO_FOLD, *range(folds.max() + 1)]
+        if len(supervision.val):  # a refit's sizes are scaled to those that the blenders learned from
+            self._label_count = labels.sizes.sum()
+        sizes = np.log1p(labels.sizes * (self._label_count / labels.sizes.sum()))
+        problem, numbers = (
+            Problem(labels.shown, sizes, names, runtime.seed),
+            [NO_FOLD, *range(folds.max() + 1)],
+        )
 
         def fit(fold: int) -> Panel:
             shown = labels if fold == NO_FOLD else labels.hiding(folds == fold)

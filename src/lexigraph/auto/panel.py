@@ -27,7 +27,7 @@ FROM_LINKS = 8  # places on a shortlist, beyond its own, for the classes of a ro
 class Evidence:
     classes: Tensor  # rows × places: the shortlists
     scores: list[Tensor]  # for each source, rows × places
-    sizes: Tensor  # for each class, ln(1 + its shown rows)
+    sizes: Tensor  # for each class, ln(1 + its labelled rows)
     degrees: Tensor  # rows × relations, ln(1 + links)
     own_places: int  # the first places, which links have no part in
 
@@ -59,7 +59,7 @@ class Panel(Part, kind="auto/panel"):
         in_names = csr_array((np.ones_like(names.data), names.indices, names.indptr), counts.shape)
         panel = cls(
             sources=[source.unfitted() for source in sources],
-            sizes=np.log1p(labels.sizes),
+            sizes=problem.sizes,
             width=min(width, len(labels.sizes)),
             least_share=least_share,
             index=TermIndex.of(counts, in_names, labels.sizes, scales, width // 2),

@@ -62,6 +62,8 @@ class Problem:
     """What is the same in every fold."""
 
     labelled: np.ndarray  # for each stored row, whether any fold shows its label
+    # For each class, ln(1 + its rows). A fold's own counts would betray it: a hidden row's class is a row short.
+    sizes: np.ndarray
     names: csr_array  # classes × n-grams
     seed: int
     _results: dict[str, Any] = field(default_factory=dict)

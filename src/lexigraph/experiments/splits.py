@@ -9,9 +9,11 @@ import numpy as np
 
 from lexigraph.core.errors import UserError
 from lexigraph.corpus import Corpus, numbered, positions, split_labels
+from lexigraph.text.copies import copy_keys, leaders
 
 NAMES = ("train", "val", "test")
 UNLABELLED = "unlabelled"
+RARE = 4  # rows; a group with more trains if it is all of its class, or too large for validation
 
 
 @dataclass(frozen=True)
@@ -61,23 +63,28 @@ def _check_groups(groups: list[str], names: np.ndarray) -> None:
 
 
 def _stratified_split(corpus: Corpus, rows: np.ndarray, shares: Sequence[float], seed: int) -> np.ndarray:
-    """Split names for `rows`. Classes are spread evenly, each has a row in train, and groups stay whole."""
+    """Split names for `rows`. Classes are spread evenly, and groups and copies stay whole.
+
+    A class with one example is dealt like any row. Always training on it would flatter a long tail.
+    """
     if not len(rows):
         return rows
     random = np.random.default_rng(seed)
     part = corpus.take(rows)
-    keys = [group or row for row, group in enumerate(part.groups or [""] * len(rows))]
-    group_ids = positions(keys, numbered(list(dict.fromkeys(keys))))  # type: ignore[arg-type]
-    _, first_rows, sizes = np.unique(group_ids, return_index=True, return_counts=True)
+    first_rows, group_ids, sizes = np.unique(
+        leaders(copy_keys(part.texts), part.groups), return_inverse=True, return_counts=True
+    )
     classes = _strata(part)[first_rows]
+    turns, offsets = random.random((2, len(rows)))[:, first_rows]
 
-    by_class = np.lexsort((random.random(len(classes)), classes))
+    by_class = np.lexsort((turns, classes))
     members = np.bincount(classes)
     rank = np.empty(len(classes))
     rank[by_class] = np.arange(len(classes)) - np.repeat(np.cumsum(members) - members, members)
     # Each group's quantile in its class. Cutting the sorted quantiles gives exact shares overall.
-    quantile = (rank + random.random(len(classes))) / members[classes] - (rank == 0)
-    order = np.argsort(quantile)
+    quantile = (rank + offsets) / members[classes]
+    founds_class = (rank == 0) & ((members[classes] > 1) | (sizes > RARE))
+    order = np.argsort(quantile - founds_class - (sizes > max(shares[1] * len(rows), RARE)))
     midpoints = np.empty(len(classes))
     midpoints[order] = (np.cumsum(sizes[order]) - sizes[order] / 2) / len(rows)
     return np.array(NAMES)[np.searchsorted(np.cumsum(shares[:2]), midpoints)][group_ids]
