@@ -44,6 +44,7 @@ cache_dir: .cache/lexigraph # fitted stages; null keeps none
 tracking:
   uri: null # null is MLFLOW_TRACKING_URI, or else mlflow.db in the working directory
   experiment: lexigraph
+  texts: null # your texts: null keeps them from a remote server; true sends them there too; false writes them nowhere
 
 hydra:
   output_subdir: ${with_results:} # the run writes .hydra/ itself, so that it always matches the results

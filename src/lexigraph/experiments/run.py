@@ -18,6 +18,7 @@ from lexigraph.experiments.splits import Split
 from lexigraph.experiments.tracking.tracker import Tracker, tracked
 from lexigraph.reporting import memory, run_folder
 from lexigraph.reporting.claim import Output
+from lexigraph.reporting.texts import excerpt
 from lexigraph.tables.writing import write_table
 from lexigraph.training.placement import check_processes, on_own_gpu
 
@@ -106,6 +107,7 @@ class Experiment:
         self.pipeline.save(folder / run_folder.MODEL)
         self.pipeline.write_outputs(folder, evaluation.results())
         write_table(folder / run_folder.PREDICTIONS, evaluation.table())
+        self._save_scored_rows(folder, evaluation)
         # Not every epoch validates.
         blank = {name: math.nan for epoch in self.history for name in epoch}
         for name, rows in {
@@ -114,3 +116,13 @@ class Experiment:
         }.items():
             if rows:
                 run_folder.write_rows(folder / name, rows)
+
+    def _save_scored_rows(self, folder: Path, evaluation: Evaluation) -> None:
+        corpus, rows = evaluation.corpus, evaluation.split.rows("val", *["test"] * self.settings.score_test)
+        ids = [corpus.ids[row] for row in rows]
+        if self.settings.tracking.texts is not False:
+            texts = [excerpt(corpus.texts[row]) for row in rows]
+            write_table(folder / run_folder.TEXTS, {"id": ids, "text": texts})
+        if links := [relation.matrix[rows] for relation in corpus.links.values()]:
+            counts = sum(links[1:], links[0]).count_nonzero(axis=1)
+            write_table(folder / run_folder.LINK_COUNTS, {"id": ids, "links": counts})

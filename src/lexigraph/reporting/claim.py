@@ -52,7 +52,7 @@ class Output:
     @contextmanager
     def results(self) -> Iterator[Path]:
         """An empty folder for the results, which replace the earlier run's once the block has succeeded."""
-        with self._staged("finished", run_folder.RESULTS) as fresh:
+        with self._staged("finished", run_folder.WRITTEN) as fresh:
             yield fresh
         shutil.rmtree(self.folder / run_folder.CHECKPOINTS, ignore_errors=True)
 

@@ -20,6 +20,8 @@ from lexigraph.tables.writing import write_table
 METRICS = "metrics.json"  # a folder that has it is complete
 RECORD = "run.json"
 PREDICTIONS = "predictions.csv"
+TEXTS = "texts.csv"  # of the scored rows
+LINK_COUNTS = "link_counts.csv"  # of the scored rows
 HISTORY = "history.csv"
 NOISE = "noise.csv"
 MODEL = "model"
@@ -30,7 +32,8 @@ CHECKPOINTS = ".checkpoints"  # while a run is unfinished
 SWEEP, TRIALS, BEST = "sweep.json", "trials.csv", "experiment/best.yaml"
 REPORT = "report/report.html"
 
-RESULTS = (METRICS, PREDICTIONS, SUSPECTS, HISTORY, NOISE, TOPICS, TOPICS_PICTURE)
+RESULTS = (METRICS, PREDICTIONS, SUSPECTS, LINK_COUNTS, HISTORY, NOISE, TOPICS, TOPICS_PICTURE)
+WRITTEN = (*RESULTS, TEXTS)  # the results may go to any MLflow store, but the texts may not
 
 
 @dataclass
@@ -98,7 +101,7 @@ def plain_write_errors(settings: str) -> Iterator[None]:
 
 
 def keep_clear_of(inputs: list[Path], folder: Path) -> None:
-    outputs = {(folder / name).resolve() for name in RESULTS}
+    outputs = {(folder / name).resolve() for name in WRITTEN}
     for path in inputs:
         if path.resolve() in outputs:
             raise UserError(f"The run would overwrite its input {path}. Choose another hydra.run.dir.")
@@ -113,7 +116,7 @@ def keep_clear_of(inputs: list[Path], folder: Path) -> None:
 
 def foreign_files(folder: Path) -> list[Path]:
     """What a run would overwrite in a folder where there has been none."""
-    names = () if (folder / RECORD).exists() else (*RESULTS, MODEL)
+    names = () if (folder / RECORD).exists() else (*WRITTEN, MODEL)
     return [folder / name for name in names if (folder / name).exists()]
 
 

@@ -34,6 +34,7 @@ class SplitSettings:
 class TrackingSettings:
     uri: str | None
     experiment: str
+    texts: bool | None  # None keeps them on this machine
 
 
 @dataclass(frozen=True)

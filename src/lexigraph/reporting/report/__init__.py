@@ -8,9 +8,12 @@ from lexigraph.reporting.report.contents import main_tables, whole_report
 from lexigraph.reporting.report.finding import find
 
 
-def write_report(folders: Sequence[Path], output: Path | None = None) -> Path:
-    """Writes to `output`, or to report/ in the first folder, and returns the HTML page."""
-    return formats.write(whole_report(find(folders)), output or folders[0] / "report")
+def write_report(folders: Sequence[Path], output: Path | None = None, texts: bool = True) -> Path:
+    """Writes to `output`, or to report/ in the first folder, and returns the HTML page.
+
+    Without `texts`, it quotes no row, even of runs that kept theirs.
+    """
+    return formats.write(whole_report(find(folders), texts), output or folders[0] / "report")
 
 
 def results_text(folders: Sequence[Path]) -> str:

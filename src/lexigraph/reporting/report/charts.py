@@ -15,7 +15,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from lexigraph.reporting.report.document import Picture, printable
+from lexigraph.reporting.report.document import Picture
+from lexigraph.reporting.texts import printable
 
 INK, FAINT = "#1f2933", "#6b7682"
 # From Okabe and Ito's palette and Tol's, both made for readers with colour blindness.

@@ -34,7 +34,7 @@ def main_tables(found: Found) -> list[ReportTable]:
     return [*results, *searches, *_problem_tables(found, found.problems)]
 
 
-def whole_report(found: Found) -> Report:
+def whole_report(found: Found, texts: bool) -> Report:
     study = Study(found.runs)
     answers, leads = scores.answers_and_leads(study)
     results: list[Element] = []

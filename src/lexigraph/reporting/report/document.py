@@ -6,8 +6,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\ud800-\udfff\ufffe\uffff]+")
-
 
 @dataclass
 class Cell:
@@ -81,10 +79,6 @@ class Report:
     @property
     def blocks(self) -> list[Element]:
         return [block for section in self.sections for block in section.blocks]
-
-
-def printable(text: object) -> str:
-    return _UNPRINTABLE.sub(" ", str(text))
 
 
 def words(*texts: str) -> list[Cell]:

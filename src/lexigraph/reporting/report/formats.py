@@ -10,7 +10,8 @@ import jinja2
 from markupsafe import Markup
 
 from lexigraph.core.errors import UserError
-from lexigraph.reporting.report.document import Picture, Report, ReportTable, printable
+from lexigraph.reporting.report.document import Picture, Report, ReportTable
+from lexigraph.reporting.texts import printable
 from lexigraph.tables.writing import write_table
 
 PAGE = "report.html"

@@ -6,7 +6,8 @@ from matplotlib.ticker import MaxNLocator
 
 from lexigraph.core.console import counted
 from lexigraph.reporting.report import charts
-from lexigraph.reporting.report.document import Cell, Element, ReportTable, number, printable, words
+from lexigraph.reporting.report.document import Cell, Element, ReportTable, number, words
+from lexigraph.reporting.texts import printable
 from lexigraph.tables.formulas import unguard
 
 LISTED = 10
