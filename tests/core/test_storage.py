@@ -60,6 +60,33 @@ def test_a_damaged_entry_is_rebuilt(tmp_path, name, damage):
     assert len(calls) == 2
 
 
+def test_each_user_of_a_stage_is_charged_for_it_once(tmp_path, monkeypatch):
+    ticks = []
+    monkeypatch.setattr("lexigraph.core.storage.cache.time", SimpleNamespace(perf_counter=lambda: sum(ticks)))
+
+    def costs(*stages, folder=tmp_path):
+        cache = Cache(folder)
+
+        def fit(name, seconds, *mounted):
+            def work():
+                ticks.append(seconds)
+                return [fit(*stage) for stage in mounted]
+
+            return cache.fit(PapersWords(min_count=1, drop_stop_words=False), name, work)
+
+        for stage in stages:
+            fit(*stage)
+        return sum(cache.charged.values()), cache.spent
+
+    vectors, tokens = ("vectors", 10), ("tokens", 1)
+    graph = ("graph", 100, vectors)
+    assert costs(tokens, vectors) == (11, 11)
+    assert costs(graph) == (110, 100)
+    assert costs(graph) == (110, 0)
+    assert costs(tokens, graph, vectors) == (111, 0)
+    assert costs(tokens, graph, folder=None) == (111, 111)
+
+
 def test_clearing_the_cache_spares_what_is_not_its_own(tmp_path):
     (tmp_path / "notes").mkdir()
     fit_counting(Cache(tmp_path), [])

@@ -74,7 +74,7 @@ class Experiment:
             return self.runtime.cache.fit(self.dataset, self.content, self.dataset.read)
 
     def _work(self, tracker: Tracker, started: float) -> dict[str, float]:
-        record, corpus = self.record, self._corpus()
+        record = self.record
 
         def on_split(split: Split) -> None:
             record.data = facts.corpus_facts(corpus, split)
@@ -86,7 +86,9 @@ class Experiment:
             tracker.add_epoch(epoch)
 
         runtime = dataclasses.replace(self.runtime, on_epoch=on_epoch)
-        self.evaluation = evaluation = evaluate(self.settings, corpus, self.pipeline, runtime, on_split)
+        with runtime.timed("cold"):
+            corpus = self._corpus()
+            self.evaluation = evaluation = evaluate(self.settings, corpus, self.pipeline, runtime, on_split)
         record.extra_columns = self.pipeline.columns.extra_kinds
         record.data |= facts.input_facts(evaluation.inputs, corpus, evaluation.split)
         with self.output.results() as folder:
@@ -98,6 +100,9 @@ class Experiment:
 
     def _costs(self, started: float) -> dict[str, float]:
         seconds = self.runtime.seconds | {"total": time.perf_counter() - started}
+        # As from an empty cache, so that the order of a sweep's jobs does not decide who pays for a stage.
+        seconds["stages"] = sum(self.runtime.cache.charged.values())
+        seconds["cold"] += seconds["stages"] - self.runtime.cache.spent
         if self.history:
             seconds["epoch"] = statistics.median(epoch["seconds"] for epoch in self.history)
         costs = {"epochs": len(self.history), "memory/peak_gib": memory.peak_gib()}
