@@ -68,7 +68,7 @@ def test_an_error_keeps_the_old_file_and_leaves_no_other(tmp_path, name):
     assert path.read_text() == "old"
 
 
-@pytest.mark.parametrize("name", ["out.xlsx", "out", "out.parquet.gz"])
+@pytest.mark.parametrize("name", ["out.xls", "out", "out.parquet.gz"])
 def test_other_suffixes_are_refused_at_once(tmp_path, name):
     with pytest.raises(UserError, match=r"\.csv, \.tsv"):
         TableWriter(tmp_path / name)

@@ -2,8 +2,8 @@
 
 import csv
 from collections.abc import Callable, Collection, Iterator
-from functools import partial
-from itertools import islice, repeat
+from functools import cached_property, partial
+from itertools import chain, islice, repeat
 from operator import itemgetter
 from typing import Any
 
@@ -18,7 +18,7 @@ from lexigraph.tables.quotes import (
     looks_like_rows,
     split_typed_line,
 )
-from lexigraph.tables.reader import RawBlock, Reader
+from lexigraph.tables.reader import BLOCK_ROWS, RawBlock, Reader
 from lexigraph.tables.text_file import TextFile
 
 _MAX_ROWLIKE_BREAKS = 4  # prose does not fit the header by chance across this many line breaks
@@ -30,24 +30,24 @@ class DelimitedReader(Reader):
         csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
         self.name = str(file.path)
         self.notes = file.notes
-        self._file = file
+        self.file = file
         head = list(islice(file, SEARCHED_ROWS))
 
         # The separator is the one that finds the expected names. The file's suffix breaks a tie.
         separators = ",\t;|" if format_of(file.path) == ".csv" else "\t,;|"
         parsed = {separator: self._parse_head(head, separator) for separator in separators}
         headers = {separator: find_header(rows, expected) for separator, (rows, _) in parsed.items()}
-        self._separator = max(separators, key=lambda each: _rank(headers[each], parsed[each][0]))
-        header = headers[self._separator]
+        self.separator = max(separators, key=lambda each: _rank(headers[each], parsed[each][0]))
+        header = headers[self.separator]
         if not header.width:
             raise UserError(f"{self.name} is empty. It needs a header row and rows under it.")
-        rows, starts = parsed[self._separator]
+        rows, starts = parsed[self.separator]
         self.header = list(map(unguard, rows[header.place]))
         self.header_row = header.place + 1
         self.header_is_data = header.is_data
         self._title_lines = starts[header.place]
         self._header_line = head[self._title_lines]
-        self._spaced = f"{self._separator} " in self._separator + self._header_line
+        self._spaced = f"{self.separator} " in self.separator + self._header_line
 
     def _parse_head(self, lines: list[str], separator: str) -> tuple[list[list[str]], list[int]]:
         """Rows, and the line that each starts on."""
@@ -61,8 +61,22 @@ class DelimitedReader(Reader):
             raise self._unparsable(len(rows) + 1, error) from None
         return rows, starts
 
+    @cached_property
+    def has_literal_quotes(self) -> bool:
+        return self.separator == "\t" and not is_quoted_tsv(self._lines(), len(self.header))
+
+    def title_lines(self) -> Iterator[str]:
+        return islice(self.file, self._title_lines)
+
+    def records(self) -> Iterator[tuple[int, list[str], str]]:
+        """From the header down, empty ones too: each row's number, its cells, and its text in the file."""
+        lines = self._lines()
+        below = (cells for _, rows, _ in self._parsed_batches(BLOCK_ROWS) for cells in rows)
+        for row, cells in enumerate(chain([self.header], below), self.header_row):
+            yield row, cells, "".join(islice(lines, _line_count(cells)))
+
     def _lines(self) -> Iterator[str]:
-        return islice(self._file, self._title_lines, None)
+        return islice(self.file, self._title_lines, None)
 
     def _raw_blocks(self, places: list[int], size: int) -> Iterator[RawBlock]:
         for first, rows in self._checked_batches(size):
@@ -74,10 +88,10 @@ class DelimitedReader(Reader):
 
     def _parsed_batches(self, size: int) -> Iterator[tuple[int, list[list[str]], bool]]:
         """Batches under the header: the first row's number, the rows, and whether any spans lines."""
-        literal = self._separator == "\t" and not is_quoted_tsv(self._lines(), len(self.header))
+        literal = self.has_literal_quotes
         quoting: Any = csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL
         parse = partial(
-            csv.reader, delimiter=self._separator, quoting=quoting, skipinitialspace=True, strict=True
+            csv.reader, delimiter=self.separator, quoting=quoting, skipinitialspace=True, strict=True
         )
         lines = self._lines()
         self._row_by_row(parse, [next(lines)], lines, self.header_row)
@@ -86,7 +100,7 @@ class DelimitedReader(Reader):
             text = "".join(taken)
             if (literal or '"' not in text) and not self._spaced and len(text) < MAX_CELL_CHARACTERS:
                 bare = map(str.rstrip, taken, repeat("\r\n"))
-                rows = list(map(str.split, bare, repeat(self._separator)))  # twice as quick as `csv`
+                rows = list(map(str.split, bare, repeat(self.separator)))  # twice as quick as `csv`
             else:
                 try:
                     rows = list(parse(taken))
@@ -116,7 +130,7 @@ class DelimitedReader(Reader):
                 rows.append(next(reader))
             except csv.Error as error:
                 one_line = reader.line_num == start + 1 and "field limit" not in str(error)
-                cells = split_typed_line(taken[start], self._separator) if one_line else None
+                cells = split_typed_line(taken[start], self.separator) if one_line else None
                 if cells is None or len(cells) != len(self.header):
                     raise self._unparsable(first + len(rows), error) from None
                 rows.append(cells)
@@ -124,17 +138,17 @@ class DelimitedReader(Reader):
 
     def _checked_batches(self, size: int) -> Iterator[tuple[int, list[list[str]]]]:
         """Refuses rows joined by stray quotes. A short run passes if the file has real multi-line cells."""
-        skip_check = len(self.header) == 1 or self._separator == "\t" or self._header_line.startswith('"')
+        skip_check = len(self.header) == 1 or self.separator == "\t" or self._header_line.startswith('"')
         limit = _MAX_ROWLIKE_BREAKS * (len(self.header) - 1)
         deferred, has_real_breaks = None, False
         for first, rows, has_breaks in self._parsed_batches(size):
             if has_breaks and not skip_check:
-                counts = list(map(str.count, map("".join, rows), repeat(self._separator)))
+                counts = list(map(str.count, map("".join, rows), repeat(self.separator)))
                 to_check = counts if not has_real_breaks or max(counts) >= limit else []
                 for row, (cells, count) in enumerate(zip(rows, to_check, strict=False), first):
                     if (has_real_breaks and count < limit) or _line_count(cells) == 1:
                         continue
-                    if not looks_like_rows(cells, self._separator, self._spaced):
+                    if not looks_like_rows(cells, self.separator, self._spaced):
                         has_real_breaks = True
                     elif count >= limit:
                         raise self._joined_rows(row, cells)
@@ -162,7 +176,7 @@ class DelimitedReader(Reader):
             return False
         if len(cells) == len(self.header):
             return True
-        separator = "tab" if self._separator == "\t" else repr(self._separator)
+        separator = "tab" if self.separator == "\t" else repr(self.separator)
         hint = (
             f"Put double quotes round a cell that contains a {separator}"
             if len(cells) > len(self.header)

@@ -24,10 +24,10 @@ class JsonReader(Reader):
     def __init__(self, path: Path, expected: Collection[str], encoding: str | None) -> None:
         self.name = str(path)
         maybe_document = format_of(path) == ".json"
-        self._file = TextFile(
+        self.file = TextFile(
             path, encoding, MAX_DOCUMENT_CHARACTERS if maybe_document else MAX_LINE_CHARACTERS
         )
-        self.notes = self._file.notes
+        self.notes = self.file.notes
         self._document_rows: list[Any] | None = None
         if maybe_document and not self._is_json_lines():
             self._document_rows = self._rows_of(self._document(), set(map(folded, expected)))
@@ -38,14 +38,18 @@ class JsonReader(Reader):
             raise UserError(f"{path} is empty. It needs a JSON object for each row.")
         self.header = list(keys)
 
+    @property
+    def has_lines(self) -> bool:
+        return self._document_rows is None
+
     def _is_json_lines(self) -> bool:
         """Two lines that each start an object. In a document, a comma or a key would lie between."""
-        lines = [(line[0], line[-1]) for line in islice(filter(None, map(str.strip, self._file)), 2)]
+        lines = [(line[0], line[-1]) for line in islice(filter(None, map(str.strip, self.file)), 2)]
         return not lines or (len(lines) == 2 and lines[0] == ("{", "}") and lines[1][0] == "{")
 
     def _document(self) -> Any:
         content, length = bytearray(), 0
-        for chunk in self._file.chunks():
+        for chunk in self.file.chunks():
             content += chunk.encode()
             if (length := length + len(chunk)) > MAX_DOCUMENT_CHARACTERS:
                 limit = f"{MAX_DOCUMENT_CHARACTERS:,}"
@@ -98,7 +102,7 @@ class JsonReader(Reader):
                     raise self.error(row, 'not a JSON object. Name the columns, as in {"text": "Steel pan"}.')
                 yield row, record
             return
-        for row, line in enumerate(self._file, 1):
+        for row, line in enumerate(self.file, 1):
             try:
                 if not line.isspace():
                     yield row, _decode_record(line)

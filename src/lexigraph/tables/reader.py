@@ -87,6 +87,15 @@ class Reader:
                     rows, {name: self._texts(name, raw, rows, joined or {}) for name, raw in cells}
                 )
 
+    def values(self, places: Sequence[int] | None = None) -> list[list[Any]]:
+        """Whole columns, as the format holds them: those at `places` in the header, or all."""
+        places = range(len(self.header)) if places is None else places
+        columns: list[list[Any]] = [[] for _ in places]
+        for _, block in self._raw_blocks(list(places), BLOCK_ROWS):
+            for column, values in zip(columns, block, strict=True):
+                column += values
+        return columns
+
     def _column_index(self, column: str) -> int:
         places = [place for place, name in enumerate(self.header) if folded(name) == folded(column)]
         if len(places) > 1:

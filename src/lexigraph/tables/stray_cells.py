@@ -10,6 +10,7 @@ from typing import IO
 from xml.etree.ElementTree import ParseError, fromstring
 
 from lexigraph.core.errors import UserError
+from lexigraph.tables.xlsx.cells import column_number
 
 MAX_EMPTY_CELLS = 5_000_000  # 32 bytes each
 
@@ -60,4 +61,4 @@ def _far_corner(archive: zipfile.ZipFile, part: str) -> str | None:
 
 
 def _column_number(column: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(column)))
+    return column_number(column.decode()) + 1

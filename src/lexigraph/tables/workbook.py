@@ -17,7 +17,8 @@ class WorkbookReader(Reader):
     """Reads `sheet`, or else the first visible sheet with most of the expected columns."""
 
     def __init__(self, path: Path, expected: Collection[str], sheet: str | None) -> None:
-        sheets = _load(path, sheet)
+        loaded = _load(path, sheet)
+        sheets = {name: rows for name, (rows, _) in loaded.items()}
         heads = {
             name: [list(map(cell_text, rows.get(place, ()))) for place in range(SEARCHED_ROWS)]
             for name, rows in sheets.items()
@@ -30,10 +31,18 @@ class WorkbookReader(Reader):
         if others:
             self.notes = [f"{path}: read sheet {sheet!r} and left out {listed(others)}."]
         self.name = f"{path}, sheet {sheet!r}"
-        self._rows = sheets[sheet]
+        self.sheet = sheet
+        self._rows, self.first_column = loaded[sheet]
         self.header = heads[sheet][headers[sheet].place]
         self.header_row = headers[sheet].place + 1
         self.header_is_data = headers[sheet].is_data
+
+    def header_rows(self) -> list[int]:
+        """The header's row, and those that repeat it."""
+        below = (
+            row for row, cells in self._rows.items() if row >= self.header_row and self._is_header(cells)
+        )
+        return [self.header_row, *(row + 1 for row in below)]
 
     def _raw_blocks(self, places: list[int], size: int) -> Iterator[RawBlock]:
         data = [row for row in self._rows if row >= self.header_row and self._is_data(self._rows[row])]
@@ -42,11 +51,13 @@ class WorkbookReader(Reader):
             yield [row + 1 for row in rows], [[self._rows[row][place] for row in rows] for place in places]
 
     def _is_data(self, cells: list[Any]) -> bool:
-        header_again = len(cells) > 1 and cells == self._rows[self.header_row - 1]
-        return not header_again and any(map(cell_text, cells))
+        return not self._is_header(cells) and any(map(cell_text, cells))
+
+    def _is_header(self, cells: list[Any]) -> bool:
+        return len(cells) > 1 and cells == self._rows[self.header_row - 1]
 
 
-def _load(path: Path, sheet: str | None) -> dict[str, Rows]:
+def _load(path: Path, sheet: str | None) -> dict[str, tuple[Rows, int]]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
@@ -65,8 +76,8 @@ def _load(path: Path, sheet: str | None) -> dict[str, Rows]:
         raise UserError(f"{path} is not a readable workbook ({error}). Save it again as xlsx.") from None
 
 
-def _rows(book: Any, name: str) -> Rows:
-    """A cell merged over several rows, as labels often are, is repeated in each."""
+def _rows(book: Any, name: str) -> tuple[Rows, int]:
+    """With the column that they start in. A cell merged over several rows is repeated in each."""
     from python_calamine import MergedCellsNotSupported
 
     try:
@@ -80,4 +91,4 @@ def _rows(book: Any, name: str) -> Rows:
             for place in range(top + 1, min(bottom, sheet.end[0]) + 1):
                 if place in rows:
                     rows[place][column] = rows[top][column]
-    return rows
+    return rows, sheet.start[1] if rows else 0
