@@ -19,6 +19,7 @@ dataset:
   label_separator: null  # such as '|', when a row can have several labels
   path_separator: ">"  # between the levels of a label such as Home > Kitchen; null if no label is a path
   missing_labels: [usual]  # cells that mean no label. usual: N/A, #N/A, NULL, nan, \N, ?, - and the like
+  ignore_label_case: false  # true makes pans and Pans one class, spelt as most rows have it
 
   src_column: src  # edges: one end
   dst_column: dst  # edges: the other end

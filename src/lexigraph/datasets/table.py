@@ -38,6 +38,7 @@ class TableDataset(Dataset, kind="dataset/table"):
     count_column: str | None
     extra_columns: ExtraColumns = None
     trusted_columns: Names = None
+    ignore_label_case: bool = False
 
     version: ClassVar[int] = 2
 

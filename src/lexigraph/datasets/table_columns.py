@@ -27,6 +27,7 @@ class Columns(Part, kind="dataset/columns"):
     label_separator: str | None = None
     path_separator: str | None = PATH_SEPARATOR
     missing_labels: list[str] = dataclasses.field(default_factory=list)
+    ignore_label_case: bool = False
     src_column: str = "src"
     dst_column: str = "dst"
     weight_column: str | None = "weight"

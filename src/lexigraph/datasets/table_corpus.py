@@ -1,6 +1,6 @@
 """A table of labelled rows, with its edges and interactions, checked and made into a corpus."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import partial
 
@@ -8,11 +8,11 @@ import numpy as np
 
 from lexigraph.core.console import counted
 from lexigraph.core.errors import UserError
-from lexigraph.corpus import Corpus, classes_of
+from lexigraph.corpus import Corpus, classes_of, split_labels
 from lexigraph.datasets.table_columns import Columns, hint_for, joined_texts
 from lexigraph.datasets.table_labels import tidy_labels
 from lexigraph.datasets.table_pairs import Edges, WeightedPairs, named_edges, read_edges, read_interactions
-from lexigraph.tables.reader import CellBlock, Reader, folded, quoted
+from lexigraph.tables.reader import CellBlock, Reader, folded, listed, quoted
 from lexigraph.tables.reading import Source, open_table
 
 _SPLITS = {
@@ -64,6 +64,28 @@ def row_numbers(table: Reader, rows: Iterable[int]) -> list[str]:
 
 def skipped_note(table: Reader, skipped: int) -> str:
     return f"{table.name}: skipped {_rows(skipped)} with no data. The ids count them, and so have gaps."
+
+
+def labels_of(cells: list[str], separator: str | None, columns: Columns) -> tuple[list[str], list[str]]:
+    """Each row's label, or nothing, and notes for the user."""
+    notes = []
+    if columns.ignore_label_case:
+        pieces = {cell: split_labels(cell, separator) for cell in set(cells)}
+        counts = Counter(label for cell in cells for label in pieces[cell])
+        usual = {label.casefold(): label for label, _ in reversed(counts.most_common())}
+        if others := {label for label in counts if usual[label.casefold()] != label}:
+            respelt = {
+                cell: (separator or "").join(dict.fromkeys(usual[label.casefold()] for label in labels))
+                for cell, labels in pieces.items()
+                if others.intersection(labels)
+            }
+            cells = [respelt.get(cell, cell) for cell in cells]
+            notes.append(
+                f"took {listed(sorted(others))} as labels that more rows have in another letter case "
+                "(dataset.ignore_label_case)."
+            )
+    labels, more = tidy_labels(cells, separator, columns)
+    return labels, notes + more
 
 
 def _read_nodes(table: Reader, columns: Columns, needs_ids: bool) -> Corpus:
@@ -121,7 +143,7 @@ def _unique_ids(table: Reader, rows: list[int], ids: list[str]) -> list[str]:
 
 def _set_labels(corpus: Corpus, table: Reader, cells: list[str], columns: Columns) -> None:
     """There must be two classes."""
-    corpus.labels, notes = tidy_labels(cells, corpus.label_separator, columns)
+    corpus.labels, notes = labels_of(cells, corpus.label_separator, columns)
     classes = classes_of(corpus.labels, corpus.label_separator)
     if len(classes) < 2:
         found = f"a single class, {quoted(classes[0])}" if classes else "no labels"
