@@ -65,6 +65,7 @@ def _is_data_only(path: Path, content: np.ndarray) -> bool:
 def fetching(name: str) -> Iterator[None]:
     """Silences transformers, and turns its errors into UserErrors."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    os.environ.setdefault("USE_HUB_KERNELS", "NO")  # on a GPU, transformers would download code and run it
     try:
         from transformers.utils import logging
 

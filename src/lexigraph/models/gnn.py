@@ -136,7 +136,7 @@ class Gnn(Network, kind="model/gnn"):
         if self.plan.hops > 1:
             links = sampled(sampler.graph, np.arange(len(inputs)), self.neighbours, False)
             arrays |= {name: getattr(links, name) for name in _CSR}
-        memory = {name: torch.from_numpy(array).to(self.device) for name, array in arrays.items()}
+        memory = {name: torch.from_numpy(array) for name, array in arrays.items()}  # the CPU samples
         states = self._states(inputs.features, sampler, self.layers - 1)
         return memory | {f"hidden{number}": state for number, state in enumerate(states)}
 
@@ -152,9 +152,9 @@ class Gnn(Network, kind="model/gnn"):
 
     def _joined(self, attachment: Attachment, memory: Memory) -> Sampler:
         """The stored graph, and after it the new rows. No link leads out of a new row."""
-        degrees = memory["degrees"].cpu().numpy()
+        degrees = memory["degrees"].numpy()
         new = scaled(attachment.matrix, attachment.own**-0.5, np.sqrt(degrees + 1)).sorted_indices()
         shape = (len(degrees), len(degrees))
-        arrays = tuple(memory[name].cpu().numpy() for name in _CSR if name in memory)
+        arrays = tuple(memory[name].numpy() for name in _CSR if name in memory)
         graph = vstack([csr_array(arrays or shape, shape, np.float32), new], "csr", np.float32)
         return Sampler(graph, np.concatenate([degrees, new.sum(1)]), self.neighbours, self.device)

@@ -91,7 +91,7 @@ class NetworkLearner(Learner, kind="learner/network"):
     optimizer: Optimizer
 
     epochs: int = fitted()  # the most that a refit takes
-    memory: Memory = fitted()  # on the network's device
+    memory: Memory = fitted()
 
     def fit(self, inputs: Inputs, supervision: Supervision, runtime: Runtime) -> None:
         self._train(self.optimizer, inputs, supervision, runtime)
