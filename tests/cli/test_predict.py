@@ -7,6 +7,7 @@ import urllib.request
 from pathlib import Path
 
 import mlflow
+import openpyxl
 import pytest
 
 from lexigraph.datasets.table_columns import Columns
@@ -155,3 +156,17 @@ def test_mlflow_serves_a_registered_model(monkeypatch):
             assert [
                 row["predicted"] for row in json.load(urllib.request.urlopen(request))["predictions"]
             ] == expected
+
+
+def test_keep_columns_adds_to_the_table_and_replaces_nothing(model, lexigraph, capsys):
+    Path("new.csv").write_bytes(b"sku;title;confidence\r\n007;plum and mango;high\r\n")
+    lexigraph("predict", model, "new.csv", "--keep-columns", "--output", "out.csv")
+    header, row = Path("out.csv").read_bytes().splitlines(keepends=True)
+    assert header == b"sku;title;confidence;predicted;lexigraph_confidence\r\n"
+    assert row.startswith(b"007;plum and mango;high;fruit;0.")
+    lexigraph("predict", model, "new.csv", "--keep-columns")
+    assert capsys.readouterr().out.splitlines()[1].startswith("007,plum and mango,high,fruit,0.")
+    Path("new.txt").write_text("=plum and mango\n")
+    lexigraph("predict", model, "new.txt", "--keep-columns", "--output", "out.xlsx")
+    header, row = openpyxl.load_workbook("out.xlsx").active.values
+    assert (header, row[:3]) == (("id", "text", "predicted", "confidence"), ("1", "=plum and mango", "fruit"))

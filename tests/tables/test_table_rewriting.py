@@ -32,7 +32,7 @@ def rewritten(source, output, columns, encoding=None, **options):
     """Columns whose names the table has are replaced."""
     source, output = Path(source), Path(output)
     table = open_table(source, NAMES, encoding=encoding)
-    rows = [row for block in table.blocks([]) for row in block.rows]
+    rows = table.row_numbers()
     places = {name: table.header.index(name) for name in columns if name in table.header}
     Rewriter(source, table, output).write(Additions(rows, columns, places, **options))
     return output

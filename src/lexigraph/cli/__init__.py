@@ -3,28 +3,34 @@
 import argparse
 import importlib
 import os
+import re
 import sys
 from contextlib import suppress
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 from lexigraph.core.console import show_messages
 from lexigraph.core.errors import explained
 
 _EXAMPLES = """examples:
+  lexigraph label products.xlsx --text "Product Name" --label Category
   lexigraph run model=stgcn dataset=demo
   lexigraph run dataset=table dataset.path=products.csv dataset.edges=links.csv
   lexigraph run --help       the groups (dataset, graph, features, model, loss, noise) and their options
   lexigraph predict RUN_DIR new.csv --output labelled.csv
 """
+_OVERRIDE = re.compile(r"[+~]*[A-Za-z_][\w./@]*=|~[A-Za-z_][\w.]*\Z")
 
 
 def _path(text: str) -> Path:
     return Path(text).expanduser()
 
 
-def _count(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"give a whole number from 1, not {text!r}")
+def _count(text: str, least: int = 1) -> int:
+    if not text.isdecimal() or int(text) < least:
+        raise argparse.ArgumentTypeError(f"give a whole number from {least}, not {text!r}")
     return int(text)
 
 
@@ -35,6 +41,49 @@ def _share(text: str) -> float:
     raise argparse.ArgumentTypeError(f"give a share between 0 and 1, such as 0.95, not {text!r}")
 
 
+def _add_label(label: argparse.ArgumentParser) -> None:
+    label.description = (
+        "Learns from a table's labels, and writes the table again with a suggestion for each row."
+    )
+    label.epilog = "Any key=value of `lexigraph run` may follow, such as dataset.sheet=Stock or model=swem."
+    several: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "COL"}
+    label.add_argument(
+        "table", type=_path, metavar="TABLE", help="a workbook, CSV, TSV, JSON Lines or Parquet"
+    )
+    label.add_argument("--text", **several, help="the columns of text; default: text")
+    label.add_argument("--label", metavar="COL", help="empty where a label is wanted; default: label")
+    label.add_argument("--id", dest="row_id", metavar="COL", help="for edges and interactions; default: id")
+    label.add_argument("--extra", **several, help="further evidence, such as a brand or a price")
+    label.add_argument("--edges", action="append", default=[], metavar="F", help="links, as (src, dst)")
+    label.add_argument("--interactions", metavar="F", help="a log of (id, item, count)")
+    label.add_argument(
+        "--target-accuracy",
+        type=_share,
+        default=0.95,
+        metavar="P",
+        help="of the accepted rows; default: 0.95",
+    )
+    label.add_argument(
+        "--next",
+        dest="batch",
+        type=partial(_count, least=0),
+        metavar="N",
+        help="how many rows to pick for labelling next; default: a tenth of the unlabelled, from 10 to 200",
+    )
+    label.add_argument("--output", type=_path, metavar="F", help="default: NAME.labelled beside the table")
+    label.add_argument("--run", dest="folder", type=_path, metavar="DIR", help="for the model and its scores")
+
+
+def _label_options(arguments: list[str]) -> dict[str, Any]:
+    """The overrides are taken out first, or `--text` would take them for columns."""
+    own = ["label"]
+    overrides: list[str] = []
+    for before, word in pairwise(arguments):
+        is_value = (before.startswith("--") and "=" not in before) or os.access(word, os.F_OK)
+        (overrides if _OVERRIDE.match(word) and not is_value else own).append(word)
+    return vars(_parser().parse_args(own)) | {"overrides": overrides}
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "lexigraph",
@@ -43,6 +92,7 @@ def _parser() -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     commands = parser.add_subparsers(dest="command", required=True)
+    _add_label(commands.add_parser("label", help="fill in a half-labelled table, ready to review"))
     commands.add_parser("run", help="train and score a model, or sweep several with -m")
 
     predict = commands.add_parser("predict", help="label new texts with a saved model")
@@ -58,6 +108,7 @@ def _parser() -> argparse.ArgumentParser:
         "--encoding", metavar="E", help="of the text files, such as cp1251; default: guessed"
     )
     predict.add_argument("--output", type=_path, metavar="F", help="default: CSV on standard output")
+    predict.add_argument("--keep-columns", action="store_true", help="write the input's own columns too")
     predict.add_argument("--top", type=_count, default=1, metavar="K", help="give the K likeliest labels")
     predict.add_argument(
         "--explain", action="store_true", help="add the words, neighbours and topics behind it"
@@ -93,6 +144,8 @@ def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     if arguments[:1] == ["run"]:
         options = {"command": "run", "arguments": arguments[1:]}  # Hydra parses them
+    elif arguments[:1] == ["label"]:
+        options = _label_options(arguments)
     else:
         options = vars(_parser().parse_args(arguments))
     command = str(options.pop("command"))

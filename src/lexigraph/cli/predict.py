@@ -5,14 +5,16 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from lexigraph.cli.edges import relations_of
 from lexigraph.core.console import log, progress
 from lexigraph.core.errors import UserError
 from lexigraph.core.startup import importing
 from lexigraph.core.storage import saved_model
 from lexigraph.corpus import Corpus
-from lexigraph.datasets.table_stream import new_rows
-from lexigraph.tables.files import files_of
-from lexigraph.tables.writing import TableWriter
+from lexigraph.datasets.table_stream import is_plain_text, new_rows, open_new_table
+from lexigraph.tables.files import files_of, refuse_inputs
+from lexigraph.tables.rewriting import BatchRewriter
+from lexigraph.tables.writing import TableWriter, holds_lists
 from lexigraph.text.lost import lost_notes, lost_rows
 
 
@@ -23,18 +25,18 @@ def predict(
     interactions: str | None,
     encoding: str | None,
     output: Path | None,
+    keep_columns: bool,
     top: int,
     explain: bool,
     embeddings: bool,
     target_accuracy: float | None,
 ) -> None:
-    folder, relations = saved_model.find(model), _relations(edges)
-    for name in [source, *relations.values(), interactions]:
-        paths = files_of(name) if name and name != "-" else []
-        if output and output.exists() and any(map(output.samefile, paths)):
-            raise UserError(f"--output {output} is an input file. Choose another name.")
-    writer = TableWriter(output)
-    if embeddings and not writer.holds_lists:
+    folder, relations = saved_model.find(model), relations_of(edges)
+    names = [name for name in (source, *relations.values(), interactions) if name and name != "-"]
+    refuse_inputs(output, [path for name in names for path in files_of(name)])
+    rewrites = keep_columns and not is_plain_text(source)
+    writer: TableWriter | BatchRewriter | None = None if rewrites else TableWriter(output)
+    if embeddings and not holds_lists(output):
         raise UserError(
             "--embeddings gives a list for each row. Add an --output that ends in .parquet or .jsonl."
         )
@@ -45,6 +47,10 @@ def predict(
         from lexigraph.pipeline import NEW_ROWS_PER_BLOCK, Pipeline
 
         pipeline = Pipeline.load(folder)
+    if writer is None:
+        writer = BatchRewriter(
+            Path(source).expanduser(), open_new_table(source, pipeline.columns, encoding), output
+        )
     if embeddings:
         pipeline.embedding_width()  # refuses a model without any, before the input is read
     review = Review(pipeline, target_accuracy) if target_accuracy else None
@@ -62,7 +68,6 @@ def predict(
         reasons = explanations(pipeline, batch, answer.probabilities) if explain else {}
         hidden = {"embedding": pipeline.embeddings(inputs)} if embeddings else {}
         return {
-            "id": batch.ids,
             **(review.apply(answer, decisions) if review else decisions),
             **reasons,
             **hidden,
@@ -78,7 +83,8 @@ def predict(
             64 if explain else NEW_ROWS_PER_BLOCK,
             encoding,
         ):
-            writer.write(columns(batch))
+            own = {} if rewrites else {"id": batch.ids} | ({"text": batch.texts} if keep_columns else {})
+            writer.write(own | columns(batch))
             rows, unused = rows + len(batch), unused + pipeline.unused_pairs(batch)
             bar.update(len(batch))
         if not rows:
@@ -91,15 +97,3 @@ def predict(
         )
     if output:
         log.info("Wrote %s predictions to %s", f"{rows:,}", output)
-
-
-def _relations(edges: list[str]) -> dict[str, str]:
-    """Each is FILE, or NAME=FILE for one of the relations that the model was trained with."""
-    relations = {}
-    for item in edges:
-        name, equals, path = item.partition("=")
-        name, path = (name, path) if equals and not Path(item).exists() else ("links", item)
-        if name in relations:
-            raise UserError(f"--edges gives the relation {name} twice. Name each one: --edges NAME=FILE.")
-        relations[name] = path
-    return relations

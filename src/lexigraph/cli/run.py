@@ -11,7 +11,7 @@ from omegaconf import DictConfig
 
 from lexigraph.experiments.config import credentials
 from lexigraph.experiments.config.compose import plain_config_errors
-from lexigraph.experiments.job import Outcome, job
+from lexigraph.experiments.job import Outcome, Sequel, job
 from lexigraph.reporting.run_folder import plain_write_errors
 
 _HOME = re.compile(r"^(hydra\.(?:run|sweep)\.dir=['\"]?)~/")
@@ -21,13 +21,13 @@ def _is_override(word: str) -> bool:
     return word.startswith("~") or ("=" in word and not word.startswith("-"))
 
 
-def run(arguments: list[str]) -> None:
+def run(arguments: list[str], sequel: Sequel | None = None) -> None:
     arguments = credentials.take_from(arguments)
     typed = credentials.take_from(sys.argv)
 
     def task(config: DictConfig) -> Outcome:
         sys.argv = typed  # Hydra has read its own, and Lightning starts further processes from these
-        return job(config)
+        return job(config, sequel)
 
     # Hydra refuses a flag such as -m between two overrides, so the overrides go last.
     # A shell leaves ~ alone after an override's =, and Hydra would make a folder of that name.

@@ -57,6 +57,16 @@ def new_rows(
                 raise lookups[0].pairs.no_match("the input", example)
 
 
+def is_plain_text(source: Source) -> bool:
+    if not isinstance(source, str | Path):
+        return False
+    return str(source) == "-" or format_of(Path(source).expanduser()) == ".txt"
+
+
+def open_new_table(source: Source, columns: Columns, encoding: str | None) -> Reader:
+    return open_table(source, [*columns.of_nodes(), "text", "id"], encoding=encoding)
+
+
 class _Lookup:
     """A whole table of pairs, from which each batch takes its rows by id."""
 
@@ -103,14 +113,12 @@ class _Lookup:
 def _batches(
     source: Source, columns: Columns, size: int, encoding: str | None, needs_ids: bool
 ) -> Iterator[Corpus]:
-    path = Path(source).expanduser() if isinstance(source, str | Path) else None
-    if str(path) == "-":
+    if not is_plain_text(source):
+        return _table_batches(open_new_table(source, columns, encoding), columns, size, needs_ids)
+    if str(source) == "-":
         lines = standard_input_lines(size, encoding)
-    elif path and format_of(path) == ".txt":
-        lines = file_lines(existing_file(path), size, encoding)
     else:
-        table = open_table(source, [*columns.of_nodes(), "text", "id"], encoding=encoding)
-        return _table_batches(table, columns, size, needs_ids)
+        lines = file_lines(existing_file(source), size, encoding)
     if needs_ids:
         raise UserError("Edges and interactions need ids, and plain text has none. Give a table with ids.")
     if columns.extra_kinds:

@@ -1,6 +1,6 @@
 """Columns to be added to a user's table."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -42,13 +42,9 @@ def is_numeric(cells: Cells) -> bool:
     return isinstance(cells, np.ndarray) and cells.dtype.kind in "biuf"
 
 
-def spellings(name: str, taken: Collection[str]) -> Iterator[str]:
-    """`name`, and then the name with one more prefix for as long as the last is taken."""
-    names = set(map(folded, taken))
-    yield name
-    while folded(name) in names:
-        yield (name := PREFIX + name)
-
-
 def free_name(name: str, taken: Collection[str]) -> str:
-    return list(spellings(name, taken))[-1]
+    """`name`, with the prefix as often as it takes to differ from the user's columns."""
+    names = set(map(folded, taken))
+    while folded(name) in names:
+        name = PREFIX + name
+    return name

@@ -7,7 +7,7 @@ import shutil
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -51,6 +51,11 @@ def files_of(path: str | Path) -> list[Path]:
         raise UserError(f"{path.absolute()} is a folder without Parquet parts. Name a file in it.")
     # Padded, so that part.2 comes before part.10.
     return sorted(parts, key=lambda part: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(part)))
+
+
+def refuse_inputs(output: Path | None, inputs: Iterable[Path]) -> None:
+    if output and output.exists() and any(map(output.samefile, inputs)):
+        raise UserError(f"--output {output} is an input file. Choose another name.")
 
 
 @contextmanager

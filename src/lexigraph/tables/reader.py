@@ -87,6 +87,9 @@ class Reader:
                     rows, {name: self._texts(name, raw, rows, joined or {}) for name, raw in cells}
                 )
 
+    def row_numbers(self) -> list[int]:
+        return [row for rows, _ in self._raw_blocks([0], BLOCK_ROWS) for row in rows]
+
     def values(self, places: Sequence[int] | None = None) -> list[list[Any]]:
         """Whole columns, as the format holds them: those at `places` in the header, or all."""
         places = range(len(self.header)) if places is None else places

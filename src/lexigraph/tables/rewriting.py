@@ -5,12 +5,13 @@ import dataclasses
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Self
 
 import msgspec
 
+from lexigraph.core.console import log
 from lexigraph.core.errors import UserError
-from lexigraph.tables.additions import Additions, Cells, as_list, free_name
+from lexigraph.tables.additions import Additions, Batch, Cells, as_list, free_name
 from lexigraph.tables.delimited import DelimitedReader
 from lexigraph.tables.files import files_of, format_of, open_bytes, open_seekable
 from lexigraph.tables.json_tables import JsonReader
@@ -23,6 +24,7 @@ from lexigraph.tables.writing import (
     appearing_whole,
     arrow_column,
     delimited_cells,
+    joined,
     refuse_folder,
 )
 
@@ -49,18 +51,8 @@ class Rewriter:
             refuse_folder(output)
             self._in_place = _writer_in_place(source, table)
         self._writer = None if self._in_place else TableWriter(output)
-
-    @property
-    def holds_lists(self) -> bool:
-        if self._writer:
-            return self._writer.holds_lists
-        return isinstance(self._table, ParquetReader | JsonReader)
-
-    @property
-    def notes(self) -> list[str]:
-        if self._writer and isinstance(self._table, WorkbookReader):
-            return [f"Only the values of {self._table.name} are copied: no other sheet, format or formula."]
-        return []
+        if self._writer and isinstance(table, WorkbookReader):
+            log.warning("Only the values of %s are copied: no other sheet, format or formula.", table.name)
 
     def write(self, additions: Additions) -> None:
         if _stamps(self._source) != self._stamps:  # the answers would land on other rows
@@ -70,6 +62,27 @@ class Rewriter:
                 self._in_place(file, additions)
         elif self._writer:
             self._writer.write_whole(_with_own_columns(self._table, additions, self._writer.format))
+
+
+class BatchRewriter:
+    """Takes batches as a `TableWriter` does, and adds them to the table at the end, replacing no column."""
+
+    def __init__(self, source: Path, table: Reader, output: Path | None) -> None:
+        self._table, self._rewriter = table, Rewriter(source, table, output)
+        self._batches: list[Batch] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: Any) -> None:
+        if not error[0]:
+            columns = {
+                free_name(name, self._table.header): cells for name, cells in joined(self._batches).items()
+            }
+            self._rewriter.write(Additions(self._table.row_numbers(), columns))
+
+    def write(self, columns: Batch) -> None:
+        self._batches.append(columns)
 
 
 def keeps_format(source: Path, table: Reader) -> bool:

@@ -38,10 +38,6 @@ class TableWriter:
         self._started = False
         self._sheet: list[Batch] = []  # a workbook is written in one go
 
-    @property
-    def holds_lists(self) -> bool:
-        return self.format in ("jsonl", "parquet")
-
     def __enter__(self) -> Self:
         self._open = ExitStack()
         self._file = (
@@ -95,6 +91,10 @@ class TableWriter:
 def write_table(path: Path | None, columns: Batch) -> None:
     with TableWriter(path) as writer:
         writer.write(columns)
+
+
+def holds_lists(path: Path | None) -> bool:
+    return bool(path and path.name.lower().endswith((".jsonl", ".jsonl.gz", ".parquet")))
 
 
 def joined(batches: list[Batch]) -> dict[str, Cells]:
