@@ -30,7 +30,7 @@ CONFIG = {
 
 def make_run(
     model="stgcn", seed=0, score=0.5, dataset="shop", *, config=(), typed=(), data=(), metrics=(),
-    rows=(), folder=None,
+    rows=(), texts=(), links=(), folder=None,
 ):  # fmt: skip
     """`typed` is the command line and `config` the files. A row is (split, label, predicted, confidence)."""
     folder = folder or RUNS / str(len(list(RUNS.glob("*"))))
@@ -60,7 +60,12 @@ def make_run(
     if rows:
         split, label, predicted, confidence = map(list, zip(*rows, strict=True))
         columns = {"split": split, "label": label, "predicted": predicted, "confidence": np.array(confidence)}
-        write_table(folder / run_folder.PREDICTIONS, columns)
+        ids = {"id": np.arange(len(rows))}
+        write_table(folder / run_folder.PREDICTIONS, ids | columns)
+        if len(texts):
+            write_table(folder / run_folder.TEXTS, ids | {"text": texts})
+        if len(links):
+            write_table(folder / run_folder.LINK_COUNTS, ids | {"links": np.array(links)})
     return folder
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from made_up_runs import RUNS, make_run, page, table
+from matplotlib.figure import Figure
 
 from lexigraph.core.errors import UserError
 from lexigraph.reporting.report import results_text, write_report
@@ -55,7 +56,9 @@ def test_unfinished_runs_are_listed_with_their_cause(status):
         ("metrics.json", b"{}"),
         ("metrics.json", b'{"val/accuracy": NaN}'),
         ("predictions.csv", b"\xff\xfe"),
-        ("predictions.csv", b"split,label,predicted,confidence\nval,a,a,0.5\n"),
+        ("predictions.csv", b"id,split,label,predicted,confidence\n0,val,a,a,0.5\n"),
+        ("texts.csv", b"id\n1\n"),
+        ("link_counts.csv", b"id,links\n1,many\n"),
         ("history.csv", b"epoch,train/loss\n1,oops\n"),
     ],
 )
@@ -66,6 +69,16 @@ def test_damage_is_listed_and_not_fatal(name, content):
     if content:
         path.write_bytes(content)
     assert [row[1] for row in table("problems")] == ["damaged"]
+
+
+def test_topics_are_listed_strongest_first():
+    folder = make_run()
+    (folder / "topics.csv").write_text(
+        "topic,words,class,share_in_class\n0,oil gas,crude,0.25\n1,null,NA,0.5\n"
+    )
+    Figure().savefig(folder / "topics.png")
+    assert table("topics-shop") == [["null", "NA", "50"], ["oil gas", "crude", "25"]]
+    assert 'alt="Topics by class: shop" width="480"' in page()
 
 
 def test_a_history_may_lack_validation():

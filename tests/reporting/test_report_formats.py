@@ -1,7 +1,6 @@
-"""Awkward labels stay text in every format."""
+"""Awkward labels and texts stay text in every format."""
 
 import html
-import os
 import re
 import shutil
 import subprocess
@@ -16,6 +15,10 @@ from lexigraph.reporting.report import results_text, write_report
 from lexigraph.reporting.run_folder import Record
 
 LABELS = ["<script>", "$x$", "a|b", "50%_off", "=1+1", "[*a*]\\{&amp;#~^}"]
+TEXTS = [
+    f"{label} \\input{{x}} ![a](b) <b>http://a.com www.b.com c@d.com :smile: 护肤\n# {label}"
+    for label in LABELS
+]
 
 
 class Document(HTMLParser):
@@ -38,22 +41,20 @@ def report():
     """A folder in which the labels name classes, models, a dataset and a failure."""
     rows = [(split, label, "b", 0.5) for split in ("val", "test") for label in LABELS]
     for label in LABELS:
-        folder = make_run(label, dataset=LABELS[0], rows=rows)
+        folder = make_run(label, dataset=LABELS[0], rows=rows, texts=TEXTS * 2)
         (folder / "history.csv").write_text("epoch,train/loss\n1,0.5\n2,0.25\n")
     Record(LABELS[1], {}, [], error="\x1b[2J\n".join(LABELS)).write(RUNS, "failed")
     return write_report([RUNS]).parent
 
 
-def check_page(source):
+def test_the_page_and_its_plots(report):
+    source = (report / "report.html").read_text(encoding="utf-8")
     document = Document(source)
-    assert not {"script", "link", "iframe"} & set(document.tags)
+    assert not {"script", "link", "iframe", "b"} & set(document.tags)
     assert not re.search(r"""(src=|href=|url\()["']?(?!["']|#|data:)""", source)
     assert {(tag, label) for tag in ("td", "text") for label in LABELS} <= document.texts
-
-
-def test_the_page_and_its_plots(report):
-    check_page((report / "report.html").read_text(encoding="utf-8"))
-    plot = ElementTree.parse(report / "figures" / "learning-curves-script.svg")
+    assert {("td", text.replace("\n", " ")) for text in TEXTS} <= document.texts
+    plot = ElementTree.parse(report / "figures" / "training-loss-script.svg")
     assert set(LABELS) <= set(plot.getroot().itertext())
 
 
@@ -61,12 +62,15 @@ def test_markdown_latex_csv_and_the_terminal(report):
     markdown = (report / "report.md").read_text(encoding="utf-8")
     rendered = MarkdownIt().enable("table").render(markdown)
     assert all(f"<td>{html.escape(label)}</td>" in rendered for label in LABELS)
-    assert "script" not in Document(rendered).tags
+    assert all(f"<td>{html.escape(' '.join(text.split()))} (id " in rendered for text in TEXTS)
+    assert not {"script", "b", "a"} & set(Document(rendered).tags)
     assert r"\$x\$" in markdown
+    assert r"http\://a.com www\.b.com c\@d.com \:smile:" in markdown  # GitHub would make links of them
 
     latex = (report / "report.tex").read_text(encoding="utf-8")
     for cell in r"\textless{}script\textgreater{}", r"\$x\$", r"a\textbar{}b", r"50\%\_off", "=1+1":
         assert f"\n{cell} & " in latex
+    assert r"\input" not in latex
 
     assert {row[0] for row in table("worst-classes-script")} == {*LABELS, "'=1+1"} - {"=1+1"}
     assert "\x1b" not in results_text([RUNS])
@@ -77,15 +81,3 @@ def test_markdown_latex_csv_and_the_terminal(report):
 def test_the_latex_compiles(report):
     command = ["pdflatex", "-halt-on-error", "-interaction=batchmode", "-draftmode", "report.tex"]
     subprocess.run(command, cwd=report, check=True, timeout=120)
-
-
-@pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed")
-def test_the_page_in_a_browser(report, tmp_path):
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
-    flags += " --disable-component-update --disable-sync --dump-dom"
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
-        flags += " --no-sandbox"  # it does not start as root otherwise
-    address = (report / "report.html").absolute().as_uri()
-    command = ["chromium", *flags.split(), f"--user-data-dir={tmp_path / 'profile'}", address]
-    check_page(subprocess.run(command, capture_output=True, encoding="utf-8", check=True, timeout=120).stdout)

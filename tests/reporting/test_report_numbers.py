@@ -5,9 +5,10 @@ from made_up_runs import make_run, page, study, table
 from scipy import stats
 from sklearn.metrics import precision_recall_fscore_support
 
-from lexigraph.reporting.report.coverage import calibration, thresholds
+from lexigraph.reporting.report.coverage import calibration
 from lexigraph.reporting.report.lead import Lead
 from lexigraph.reporting.report.mistakes import mistake_tables
+from lexigraph.reporting.report.scores import EXPECTED
 from lexigraph.reporting.run_folder import write_rows
 
 Z = stats.norm.ppf(0.975)
@@ -68,7 +69,7 @@ def test_worst_classes_of_a_thousand_agree_with_scikit_learn():
     true = random.integers(1000, size=8000)
     true, given = true.astype(str), np.where(random.random(8000) < 0.7, true, true // 2).astype(str)
     make_run(rows=VAL + [("test", *pair, 1.0) for pair in zip(true.tolist(), given.tolist(), strict=True)])
-    worst, confusions = mistake_tables(study().runs[0], "shop")
+    worst, confusions, *_ = mistake_tables(study().runs[0].scored("stgcn", "shop", texts=True))
     labels = np.unique(true)
     reference = pd.DataFrame(precision_recall_fscore_support(true, given, labels=labels, zero_division=0))
     reference = reference.T.set_axis(["precision", "recall", "f1", "rows"], axis=1).set_index(labels)
@@ -84,7 +85,7 @@ def test_worst_classes_of_a_thousand_agree_with_scikit_learn():
 
 def test_labels_that_look_like_numbers_stay_text():
     make_run(rows=[("val", "7", "7", 1.0), ("test", "007", "7", 1.0), ("test", "1.0", "1", 1.0)])
-    assert study().runs[0].predictions["test"]["label"].tolist() == ["007", "1.0"]
+    assert study().runs[0].rows["label"].tolist() == ["007", "1.0"]
 
 
 def test_multi_label_mistakes_are_per_label():
@@ -98,21 +99,9 @@ def test_multi_label_mistakes_are_per_label():
     assert table("commonest-confusions-shop") == [["b", "c", "1", "50"]]
 
 
-def test_only_targets_that_can_be_met_get_a_threshold():
-    rows = pd.DataFrame({"confidence": [0.9] * 20 + [0.6] * 10, "right": [True] * 28 + [False] * 2})
-    assert thresholds(rows) == {0.95: 0.9, 0.9: 0.9, 0.8: 0.6}
-
-
 def test_calibration_error_by_hand():
     rows = pd.DataFrame({"confidence": [1.0, 1.0, 0.94, 0.3], "right": [True, False, True, True]})
     assert calibration(rows)[1] == pytest.approx(0.75 * (0.98 - 2 / 3) + 0.25 * 0.7)
-
-
-def test_the_threshold_comes_from_validation_and_the_outcome_from_test():
-    validation = [("val", "a", "a", 0.81)] * 20 + [("val", "a", "b", 0.5)] * 20
-    test = [("test", "a", "a", 0.9)] * 3 + [("test", "a", "b", 0.81)] + [("test", "a", "a", 0.6)] * 4
-    make_run(rows=validation + test)
-    assert "At confidence 0.81, 50.0% of test rows are labelled, 75.0% of them rightly." in page()
 
 
 def test_withheld_test_rows_change_nothing():
@@ -154,5 +143,25 @@ def test_noise_levels_join_across_runs_and_a_seed_counts_once():
 
 def test_costs_are_medians_and_peaks_and_may_be_missing():
     for seed, seconds in enumerate([1, 2, 9]):
-        make_run(seed=seed, metrics=dict.fromkeys(["time/train", "time/total", "memory/peak_gib"], seconds))
-    assert table("time-and-memory-shop") == [["stgcn", "cpu", "–", "–", "2", "9", "9"]]
+        metrics = {"time/cold": 10 * seconds, "time/stages": 5, "time/train": 1, "memory/peak_gib": seconds}
+        make_run(seed=seed, metrics=metrics)
+    assert table("time-and-memory-shop") == [["stgcn", "cpu", "20", "5", "9"]]
+    make_run("older", score=0.1, metrics={"time/train": 3})
+    assert table("time-and-memory-shop")[1] == ["older", "cpu", "", "", "3", ""]
+    assert "their times do not compare" in page()
+
+
+def test_a_score_has_its_spread_over_seeds_and_its_interval_over_rows():
+    keys = "test/accuracy", "test/macro_f1", "val/accuracy", "test/accuracy_without_twins", EXPECTED
+    for seed in range(3):
+        ends = {"": 0.5, "_low": 0.4, "_high": 0.7}
+        metrics = {key + end: share + seed / 100 for key in keys for end, share in ends.items()}
+        make_run(seed=seed, metrics=metrics | {"test/twins": 1234})
+    figures = ["51", "1", "3", "41", "71"]
+    assert table("results") == table("macro-f1") == [["stgcn", *figures]]
+    assert table("further-scores-shop") == [["stgcn", *figures, "50", "0", "3", *figures, *figures]]
+    text = page()
+    assert "1,234 of the 10,000 test rows have a twin" in text
+    assert "Expect 51.0% on the unlabelled rows, 95% interval 41.0–71.0%." in text
+    make_run(seed=3)  # of an older version
+    assert len(table("results")[0]) == 4

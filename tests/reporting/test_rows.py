@@ -22,9 +22,7 @@ SPLITS = ["val", "val", "test", "test", *["train"] * 8]
 def run(lexigraph, store):
     columns = {"id": list(TEXTS), "text": list(TEXTS.values()), "label": ["a", "b"] * 6, "split": SPLITS}
     write_table(Path("rows.csv"), columns)
-    write_table(
-        Path("edges.csv"), {"src": ["-r0", "-r5", "-r0", "-r1"], "dst": ["-r5", "-r0", "-r2", "-r1"]}
-    )
+    write_table(Path("edges.csv"), {"src": ["-r0", "-r5", "-r0", "-r1"], "dst": ["-r5", "-r0", "-r2", "-r1"]})
     table = [
         "dataset=table",
         "dataset.path=rows.csv",

@@ -5,6 +5,6 @@ from pathlib import Path
 from lexigraph.reporting.report import results_text, write_report
 
 
-def report(folders: list[Path], output: Path | None) -> None:
-    page = write_report(folders, output)
+def report(folders: list[Path], output: Path | None, texts: bool = True) -> None:
+    page = write_report(folders, output, texts)
     print(f"{results_text(folders)}\n\nReport: {page}")

@@ -1,8 +1,10 @@
 """Each class's scores, and which classes are taken for which."""
 
 from collections import Counter
+from collections.abc import Sequence
 from functools import cache
 from itertools import product
+from math import nan
 
 import pandas as pd
 
@@ -18,6 +20,12 @@ def label_sets(rows: pd.DataFrame, separator: str | None) -> list[tuple[Labels, 
     return list(zip(true, given, strict=True))
 
 
+def class_sizes(cells: Sequence[str], training: Sequence[str], separator: str | None) -> list[float]:
+    """For each cell, how many `training` cells have its rarest label. NaN if it has none."""
+    sizes = Counter(label for cell in training for label in split_labels(cell, separator))
+    return [min((sizes[label] for label in split_labels(cell, separator)), default=nan) for cell in cells]
+
+
 def class_scores(rows: pd.DataFrame, separator: str | None) -> pd.DataFrame:
     """`label`, `rows`, `precision`, `recall` and `f1` of each class that labels a row, largest first.
 
@@ -31,7 +39,7 @@ def class_scores(rows: pd.DataFrame, separator: str | None) -> pd.DataFrame:
         (
             label,
             size,
-            hits[label] / guesses[label] if guesses[label] else float("nan"),
+            hits[label] / guesses[label] if guesses[label] else nan,
             hits[label] / size,
             2 * hits[label] / (size + guesses[label]),
         )

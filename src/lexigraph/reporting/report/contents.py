@@ -6,13 +6,13 @@ from lexigraph.core.console import counted
 from lexigraph.reporting import run_folder
 from lexigraph.reporting.report import scores
 from lexigraph.reporting.report.costs import cost_tables
-from lexigraph.reporting.report.coverage import coverage_blocks
+from lexigraph.reporting.report.coverage import coverage_blocks, recorded_targets
 from lexigraph.reporting.report.curves import learning_curves
 from lexigraph.reporting.report.datasets import datasets_table
+from lexigraph.reporting.report.differences import difference_blocks
 from lexigraph.reporting.report.document import (
     Cell,
     Element,
-    Picture,
     Report,
     ReportTable,
     Section,
@@ -23,6 +23,7 @@ from lexigraph.reporting.report.mistakes import mistake_tables
 from lexigraph.reporting.report.robustness import noise_blocks
 from lexigraph.reporting.report.search import best_trials, search_blocks
 from lexigraph.reporting.report.study import Study
+from lexigraph.reporting.report.topics import topic_blocks
 
 MAX_CAUSE = 600  # characters
 
@@ -40,16 +41,18 @@ def whole_report(found: Found, texts: bool) -> Report:
     results: list[Element] = []
     if study.runs:
         results = [scores.results_table(study), *scores.seed_pictures(study), *[leads] * bool(leads.rows)]
-        results.append(scores.macro_f1_table(study))
+        results += [scores.macro_f1_table(study), *scores.further_tables(study)]
     searches = [search_blocks(found.place(folder), trials) for folder, trials in found.searches.items()]
+    differences = [block for column in study.columns for block in difference_blocks(study, column, texts)]
     sections = [
         Section("Results", results),
         Section("Search", [block for blocks in searches for block in blocks]),
         Section("Noise", noise_blocks(study)),
+        Section("Where models differ", differences),
         Section("Datasets", [datasets_table(study)] if study.runs else []),
         Section("Cost", cost_tables(study)),
         Section("Training", learning_curves(study)),
-        *(_best_run_section(found, study, dataset) for dataset in study.datasets),
+        *(_best_run_section(found, study, dataset, texts) for dataset in study.datasets),
     ]
     problems = found.problems + _run_problems(found, study)  # last, as damage shows only when a file is read
     sections.insert(2, Section("Problems", _problem_tables(found, problems)))
@@ -61,7 +64,7 @@ def whole_report(found: Found, texts: bool) -> Report:
     return Report(found.root.name, ", ".join(summary), answers, sections)
 
 
-def _best_run_section(found: Found, study: Study, dataset: str) -> Section:
+def _best_run_section(found: Found, study: Study, dataset: str, texts: bool) -> Section:
     """Details of the best run on validation: choosing by test score would bias them."""
     columns = [column for column in study.columns if column.dataset == dataset]
     groups = {run: group for column in columns for group in column.contenders for run in group.runs}
@@ -70,17 +73,15 @@ def _best_run_section(found: Found, study: Study, dataset: str) -> Section:
         f"The best run on validation is {groups[run].label}, seed {run.seed}. "
         f"Its {run.measure} is {run.score:.2%}, and its folder is {found.place(run.folder)}."
     ]
-    if run.predictions:
-        blocks += [*coverage_blocks(run, dataset, study.styles[run.model]), *mistake_tables(run, dataset)]
+    if scored := run.scored(groups[run].label, dataset, texts):
+        blocks += coverage_blocks(scored, recorded_targets(run.metrics), study.styles[run.model])
+        blocks += mistake_tables(scored)
     else:
         blocks.append(f"Its {run_folder.PREDICTIONS} is missing or damaged, so its mistakes cannot be shown.")
     # The winner may have no topics while another model has.
     if with_topics := [run for run in groups if (run.folder / run_folder.TOPICS_PICTURE).is_file()]:
         run = max(with_topics, key=lambda run: run.validation)
-        content = (run.folder / run_folder.TOPICS_PICTURE).read_bytes()
-        blocks.append(
-            Picture(f"Topics: {dataset}", content, "png", f"Of {groups[run].label}, seed {run.seed}.")
-        )
+        blocks += topic_blocks(run, groups[run].label, dataset)
     return Section(f"A close look at {dataset}", blocks)
 
 

@@ -1,25 +1,29 @@
-"""How far a run's confidence can be trusted: accuracy against coverage, and calibration."""
+"""How far a model's confidence can be trusted: accuracy against coverage, and calibration."""
+
+import re
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
-from lexigraph.inference.coverage import threshold_for
 from lexigraph.reporting.report import charts
 from lexigraph.reporting.report.charts import Style
-from lexigraph.reporting.report.document import Element, ReportTable, number, percent, words
-from lexigraph.reporting.report.mistakes import label_sets
-from lexigraph.reporting.report.run import SPLIT_NAMES, Run
+from lexigraph.reporting.report.document import (
+    Cell,
+    Element,
+    Picture,
+    ReportTable,
+    percent,
+    with_interval,
+    words,
+)
+from lexigraph.reporting.report.intervals import wilson
+from lexigraph.reporting.report.scored import Scored
 
-TARGETS = (0.95, 0.9, 0.8, 0.99)  # the first that can be met makes the headline
-MIN_ROWS_DRAWN = 20  # rows: the accuracy of fewer is mostly luck
 BINS = 15
-POINTS_DRAWN = 300
+POINTS_DRAWN = 200
 
-
-def outcomes(run: Run, split: str) -> pd.DataFrame:
-    rows = run.predictions[split]
-    right = [true == given for true, given in label_sets(rows, run.separator)]
-    return pd.DataFrame({"confidence": rows["confidence"], "right": right})
+Targets = dict[float, tuple[float, float | None]]  # the share of rows accepted, and their accuracy
 
 
 def coverage_curve(rows: pd.DataFrame) -> pd.DataFrame:
@@ -31,65 +35,71 @@ def coverage_curve(rows: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def thresholds(validation: pd.DataFrame) -> dict[float, float]:
-    """For each target that can be met."""
-    confidences, right = validation["confidence"].to_numpy(), validation["right"].to_numpy()
-    levels = {target: threshold_for(target, confidences, right) for target in TARGETS}
-    return {target: level for target, level in levels.items() if np.isfinite(level)}
-
-
 def calibration(rows: pd.DataFrame) -> tuple[pd.DataFrame, float]:
-    """Mean confidence and accuracy in bins of equal width, and the expected calibration error."""
-    bins = rows.groupby(np.ceil(rows["confidence"].to_numpy() * BINS).clip(1, BINS))
-    means = bins.mean()
-    return means, float(np.average((means["confidence"] - means["right"]).abs(), weights=bins.size()))
+    """Mean confidence, accuracy and rows in bins of equal width, and the expected calibration error."""
+    bins = rows[["confidence", "right"]].groupby(np.ceil(rows["confidence"].to_numpy() * BINS).clip(1, BINS))
+    means = bins.mean().assign(rows=bins.size())
+    return means, float(np.average((means["confidence"] - means["right"]).abs(), weights=means["rows"]))
 
 
-def coverage_blocks(run: Run, dataset: str, style: Style) -> list[Element]:
-    rows, split = outcomes(run, run.split), SPLIT_NAMES[run.split]
-    levels = thresholds(outcomes(run, "val"))
-    passing = {target: rows["right"][rows["confidence"] >= level] for target, level in levels.items()}
-    met = {target: (len(right) / len(rows), right.mean()) for target, right in passing.items() if len(right)}
-    means, error = calibration(rows)
-    basis = "Thresholds are chosen on validation rows and measured on " + (
-        "test rows." if run.split == "test" else "the same rows, which flatters them."
-    )
-    if run.separator:
-        basis += " A row is right if its whole set of labels is."
+def recorded_targets(metrics: Mapping[str, float]) -> Targets:
+    found = (re.fullmatch(r"target/(0\.\d+)/coverage", key) for key in metrics)
+    return {
+        float(key[1]): (metrics[key[0]], metrics.get(f"target/{key[1]}/accuracy")) for key in found if key
+    }
 
-    headline = f"No confidence threshold gives {min(TARGETS):.0%} accuracy on enough rows."
-    with charts.drawing(f"Accuracy against coverage: {dataset}", panels=2) as (picture, (left, right)):
-        curve = coverage_curve(rows)
-        curve = curve[curve["accepted"] >= min(MIN_ROWS_DRAWN, len(rows))]
-        curve = curve.iloc[np.unique(np.linspace(0, len(curve) - 1, POINTS_DRAWN).astype(int))]
-        left.plot(100 * curve["coverage"], 100 * curve["accuracy"], color=style.colour)
-        left.set(
-            xlabel=f"{split} rows labelled, surest first (%)", ylabel="labelled rightly (%)", xlim=(0, 102)
-        )
-        for target, (share, accuracy) in list(met.items())[:1]:
-            left.plot(100 * share, 100 * accuracy, "o", color=charts.INK)
-            headline = (
-                f"At confidence {_level(levels[target])}, {share:.1%} of {split} rows are labelled, "
-                f"{accuracy:.1%} of them rightly."
-            )
-        right.plot([0, 100], [0, 100], ":", color=charts.FAINT)
-        right.plot(100 * means["confidence"], 100 * means["right"], color=style.colour, marker=style.marker)
-        right.set(xlabel="confidence (%)", ylabel="labelled rightly (%)")
+
+def coverage_blocks(scored: Scored, targets: Targets, style: Style) -> list[Element]:
+    pictures = _coverage_picture(scored, targets, style), _calibration_picture(scored, style)
+    return [*pictures, *([_target_table(scored, targets)] if targets else [])]
+
+
+def _coverage_picture(scored: Scored, targets: Targets, style: Style) -> Picture:
+    curve = coverage_curve(scored.rows)
+    curve = curve[curve["accepted"] >= min(charts.FEW_ROWS, len(scored.rows))]
+    curve = curve.iloc[np.unique(np.linspace(0, len(curve) - 1, POINTS_DRAWN).astype(int))]
+    met = {
+        target: (100 * share, 100 * right) for target, (share, right) in targets.items() if share and right
+    }
+    with charts.drawing(f"Accuracy against coverage: {scored.dataset}", scored.subject) as (picture, axes):
+        across, (low, high) = 100 * curve["coverage"], wilson(curve["accuracy"], curve["accepted"])
+        axes.plot(across, 100 * curve["accuracy"], color=style.colour, marker="." if len(curve) < 5 else "")
+        axes.fill_between(across, 100 * low, 100 * high, color=style.colour, alpha=0.15, linewidth=0)
+        for target, point in met.items():
+            axes.plot(*point, "o", color=charts.INK)
+            axes.annotate(f"{target:.0%}", point, (5, 5), textcoords="offset points")
+        axes.set(xlabel="rows labelled, surest first (%)", ylabel="of them right (%)", xlim=(0, 102))
+    picture.note = "The band is a 95% interval." + " A dot is what a target accuracy accepts." * bool(met)
+    picture.note += " A row is right if its whole set of labels is." * bool(scored.separator)
+    return picture
+
+
+def _calibration_picture(scored: Scored, style: Style) -> Picture:
+    bins, error = calibration(scored.rows)
+    with charts.drawing(f"Calibration: {scored.dataset}", scored.subject) as (picture, axes):
+        axes.plot([0, 100], [0, 100], ":", color=charts.FAINT)
+        charts.shares(axes, 100 * bins["confidence"], bins["right"], bins["rows"], style)
+        axes.set(xlabel="confidence (%)", ylabel="rows right (%)")
     picture.note = (
-        f"Right: {BINS} bins of confidence. Below the diagonal, the model is surer than it should be."
+        f"{BINS} bins of confidence. Below the dotted line, the model is surer than it should be. "
+        f"{charts.SHARES_NOTE} The expected calibration error is {error:.3f}."
     )
+    return picture
 
-    table = ReportTable(
-        f"Confidence thresholds: {dataset}",
-        words("Target accuracy", "Threshold", "Rows labelled (%)", "Of them right (%)"),
+
+def _target_table(scored: Scored, targets: Targets) -> ReportTable:
+    def accuracy(share: float, right: float | None) -> Cell:
+        if right is None or not share:
+            return percent(None)
+        return with_interval(percent(right), wilson(right, share * len(scored.rows)))
+
+    return ReportTable(
+        f"Target accuracy: {scored.dataset}",
+        words("Target", "Rows accepted (%)", "Of them right (%)"),
         [
-            [*words(f"{target:.0%}"), number(levels[target], ".6g"), percent(share), percent(accuracy)]
-            for target, (share, accuracy) in sorted(met.items())
+            [Cell(f"{target:.0%}"), percent(share), accuracy(share, right)]
+            for target, (share, right) in sorted(targets.items())
         ],
-        basis,
+        "What `lexigraph predict --target-accuracy` accepts of these rows. In brackets, a 95% interval.",
+        scored.subject,
     )
-    return [f"{headline} The expected calibration error is {error:.3f}.", picture, *[table] * bool(met)]
-
-
-def _level(threshold: float) -> str:
-    return f"{threshold:.2f}" if threshold < 0.99 else f"{threshold:.6g}"

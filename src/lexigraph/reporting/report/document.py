@@ -1,5 +1,6 @@
 """What a report is made of. All text here is plain: each format escapes it in its own way."""
 
+import math
 import re
 import statistics
 from collections import Counter
@@ -14,9 +15,11 @@ class Cell:
     numbers: dict[str, float] = field(default_factory=dict)  # what a CSV file gets, by column suffix
     strong: bool = False
     colour: str = ""
+    prefix: str = ""  # set smaller, as the upper levels of a path are
+    repeated: bool = False  # the cell above says the same, so the page leaves this one blank
 
     def __str__(self) -> str:
-        return f"{self.text} ({self.aside})" if self.aside else self.text
+        return self.prefix + self.text + f" ({self.aside})" * bool(self.aside)
 
 
 @dataclass
@@ -25,6 +28,7 @@ class ReportTable:
     header: list[Cell]
     rows: list[list[Cell]]
     note: str = ""
+    subject: str = ""  # whose figures they are, if the rows do not say
     stem: str = ""
 
     @property
@@ -38,7 +42,7 @@ class Picture:
     content: bytes
     suffix: str = "svg"
     note: str = ""
-    narrow: bool = False  # two fit side by side
+    subject: str = ""
     stem: str = ""
 
 
@@ -90,7 +94,16 @@ def number(value: float | None, style: str = ",.0f") -> Cell:
 
 
 def percent(share: float | None) -> Cell:
-    return number(None if share is None else 100 * share, ".1f")
+    return number(None if share is None or math.isnan(share) else 100 * share, ".1f")
+
+
+def with_interval(cell: Cell, interval: tuple[float, float] | None, style: str = ".1f") -> Cell:
+    """Adds an interval of shares to a cell in per cent."""
+    if interval:
+        low, high = (100 * float(end) for end in interval)
+        cell.numbers |= {"low": low, "high": high}
+        cell.aside = ", ".join(filter(None, [f"{low:{style}}–{high:{style}}", cell.aside]))
+    return cell
 
 
 def mean_and_spread(shares: Sequence[float]) -> Cell:

@@ -1,6 +1,7 @@
 """Which runs are seeds of one experiment, and the fewest words that tell experiments apart."""
 
 import json
+import math
 import statistics
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
@@ -67,6 +68,16 @@ class Group:
     @property
     def mean(self) -> float:
         return statistics.fmean(self.scores)
+
+    def figures(self, key: str) -> list[float]:
+        """Of the runs that have this metric."""
+        return [run.metrics[key] for run in self.runs if math.isfinite(run.metrics.get(key, math.nan))]
+
+    def interval(self, key: str) -> tuple[float, float] | None:
+        """One run's 95% interval over rows, with its ends averaged. None unless each score has one."""
+        low, high = self.figures(f"{key}_low"), self.figures(f"{key}_high")
+        whole = 0 < len(low) == len(high) == len(self.figures(key))
+        return (statistics.fmean(low), statistics.fmean(high)) if whole else None
 
 
 def settings_text(settings: dict[str, Any]) -> str:

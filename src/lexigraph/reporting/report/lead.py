@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri, stdtrit
 
+from lexigraph.reporting.classes import label_sets
 from lexigraph.reporting.report.grouping import Group
-from lexigraph.reporting.report.mistakes import label_sets
 from lexigraph.reporting.report.run import Run
 
 QUANTILE = 0.975  # of a two-sided 95% interval
@@ -29,9 +29,8 @@ class Lead:
 
     @classmethod
     def between(cls, best: Group, second: Group) -> "Lead":
-        pairs = ((one, other) for one in best.runs for other in second.runs if one.seed == other.seed)
-        pair = next(pairs, (best.first, second.first))
-        return cls(best.mean - second.mean, _seed_margin(best, second), _row_margin(*pair))
+        row_margin = _row_margin(*paired_runs(best, second))
+        return cls(best.mean - second.mean, _seed_margin(best, second), row_margin)
 
     @property
     def noise(self) -> float:
@@ -42,6 +41,12 @@ class Lead:
         if self.size <= self.noise:
             return "within the noise"
         return "no verdict from one seed" if self.seed_margin is None else "a clear lead"
+
+
+def paired_runs(best: Group, second: Group) -> tuple[Run, Run]:
+    """A run of each: of one seed, and so on the same rows, if they share a seed."""
+    pairs = ((one, other) for one in best.runs for other in second.runs if one.seed == other.seed)
+    return next(pairs, (best.first, second.first))
 
 
 def _seed_margin(best: Group, second: Group) -> float | None:
@@ -59,17 +64,17 @@ def _seed_margin(best: Group, second: Group) -> float | None:
 
 
 def _row_margin(one: Run, other: Run) -> float:
-    if one.predictions and other.predictions:
-        variance = (_influence(one).sub(_influence(other), fill_value=0) ** 2).sum()
+    if one.rows is not None and other.rows is not None:
+        left, right = _influence(one.rows, one.separator), _influence(other.rows, other.separator)
+        variance = (left.sub(right, fill_value=0) ** 2).sum()
     else:  # as if unpaired, which is wider
         variance = sum(run.score * (1 - run.score) / run.scored_rows for run in (one, other))
     return float(ndtri(QUANTILE) * math.sqrt(variance))
 
 
-def _influence(run: Run) -> pd.Series:
+def _influence(rows: pd.DataFrame, separator: str | None) -> pd.Series:
     """Each row's first-order influence on micro F1. With one label a row: (right - accuracy) / rows."""
-    rows = run.predictions[run.split]
-    pairs = label_sets(rows, run.separator)
+    pairs = label_sets(rows, separator)
     hits = np.array([2 * len(true & given) for true, given in pairs])
     sizes = np.array([len(true) + len(given) for true, given in pairs])
     return pd.Series((hits - sizes * hits.sum() / sizes.sum()) / sizes.sum(), rows.index)

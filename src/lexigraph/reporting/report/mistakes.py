@@ -1,67 +1,90 @@
-"""A run's worst classes and commonest confusions: short lists, however many classes there are."""
+"""A model's worst classes, commonest confusions and surest mistakes: short lists, however many there are."""
 
-from collections import Counter
-from functools import cache
-from itertools import product
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
-from lexigraph.corpus import split_labels
-from lexigraph.reporting.report.document import Cell, ReportTable, number, percent, words
-from lexigraph.reporting.report.run import SPLIT_NAMES, Run
+from lexigraph.reporting.classes import class_scores, confusions, label_sets
+from lexigraph.reporting.report.document import ReportTable, number, percent, words
+from lexigraph.reporting.report.scored import Scored
 
 LISTED = 10
+EXAMPLES = 3  # of a confusion
 MIN_ROWS = 5  # below this, a class's F1 is mostly chance
 
-Labels = frozenset[str]
 
-
-def label_sets(rows: pd.DataFrame, separator: str | None) -> list[tuple[Labels, Labels]]:
-    """Each row's true labels and the labels it was given."""
-    labels_in = cache(lambda cell: frozenset(split_labels(cell, separator)))
-    true, given = (map(labels_in, rows[name].tolist()) for name in ("label", "predicted"))
-    return list(zip(true, given, strict=True))
-
-
-def mistake_tables(run: Run, dataset: str) -> list[ReportTable]:
-    pairs = label_sets(run.predictions[run.split], run.separator)
-    sizes = Counter(label for true, _ in pairs for label in true)
-    guesses = Counter(label for _, given in pairs for label in given)
-    hits = Counter(label for true, given in pairs for label in true & given)
-    confusions = Counter(pair for true, given in pairs for pair in product(true - given, given - true))
-
-    f1 = {label: 2 * hits[label] / (size + guesses[label]) for label, size in sizes.items()}
-    fewest = MIN_ROWS if max(sizes.values()) >= MIN_ROWS else 1
-    judged = [label for label, size in sizes.items() if size >= fewest]
-    worst = sorted(judged, key=lambda label: (f1[label], -sizes[label], label))[:LISTED]
-    commonest = sorted(confusions, key=lambda pair: (-confusions[pair], pair))[:LISTED]
-    split = SPLIT_NAMES[run.split]
+def mistake_tables(scored: Scored) -> list[ReportTable]:
+    classes = class_scores(scored.rows, scored.separator)
+    wrong = scored.rows[~scored.rows["right"]].sort_values("confidence", ascending=False, kind="stable")
+    confused = confusions(wrong, scored.separator)
     tables = [
-        ReportTable(
-            f"Worst classes: {dataset}",
-            words("Class", "Rows", "Precision (%)", "Recall (%)", "F1 (%)"),
-            [
-                [
-                    Cell(label),
-                    number(sizes[label]),
-                    percent(hits[label] / guesses[label] if guesses[label] else None),
-                    percent(hits[label] / sizes[label]),
-                    percent(f1[label]),
-                ]
-                for label in worst
-            ],
-            f"Lowest F1 among the {len(judged):,} classes with {fewest} or more {split} rows. "
-            f"Never right at all: {len(sizes.keys() - hits.keys()):,} of the {len(sizes):,} classes there.",
-        ),
-        ReportTable(
-            f"Commonest confusions: {dataset}",
-            words("True class", "Taken for", "Rows", "Of the class (%)"),
-            [
-                [*words(*pair), number(confusions[pair]), percent(confusions[pair] / sizes[pair[0]])]
-                for pair in commonest
-            ],
-            f"On {split} rows: {sum(map(confusions.__getitem__, commonest)):,} of {confusions.total():,} "
-            "confusions, each a label that was missed and one that was given wrongly in the same row.",
-        ),
+        _worst_classes(scored, classes),
+        _commonest_confusions(scored, confused, classes.set_index("label")["rows"]),
+        _confusion_examples(scored, confused, scored.distinct(wrong)),
+        _surest_mistakes(scored, wrong),
     ]
-    return [table for table in tables if table.rows]
+    return [replace(table, subject=scored.subject) for table in tables if table.rows]
+
+
+def _worst_classes(scored: Scored, classes: pd.DataFrame) -> ReportTable:
+    fewest = MIN_ROWS if classes["rows"].max() >= MIN_ROWS else 1
+    judged = classes[classes["rows"] >= fewest]
+    return ReportTable(
+        f"Worst classes: {scored.dataset}",
+        words("Class", "Rows", "Precision (%)", "Recall (%)", "F1 (%)"),
+        [
+            [scored.label_cell(label), number(rows), *map(percent, shares)]
+            for label, rows, *shares in judged.sort_values("f1", kind="stable")[:LISTED].values
+        ],
+        f"Lowest F1 among the {len(judged):,} classes with {fewest} or more {scored.split} rows. "
+        f"Never right at all: {(classes['f1'] == 0).sum():,} of the {len(classes):,} classes there. "
+        "A class that was never predicted has no precision.",
+    )
+
+
+def _commonest_confusions(scored: Scored, confused: pd.DataFrame, sizes: pd.Series) -> ReportTable:
+    return ReportTable(
+        f"Commonest confusions: {scored.dataset}",
+        words("True class", "Taken for", "Rows", "Of the class (%)"),
+        [
+            [scored.label_cell(true), scored.label_cell(given), number(rows), percent(rows / sizes[true])]
+            for true, given, rows in confused[:LISTED].values
+        ],
+        f"{confused['rows'][:LISTED].sum():,} of {confused['rows'].sum():,} confusions, each a label that "
+        "was missed and one that was given wrongly in the same row.",
+    )
+
+
+def _confusion_examples(scored: Scored, confused: pd.DataFrame, wrong: pd.DataFrame) -> ReportTable:
+    errors = [(true - given, given - true) for true, given in label_sets(wrong, scored.separator)]
+    rows = []
+    for true, given, _ in confused[:LISTED].values:
+        places = [place for place, (missed, added) in enumerate(errors) if true in missed and given in added]
+        spread = np.linspace(0, len(places) - 1, min(EXAMPLES, len(places))).astype(int)
+        for step in spread:
+            row = wrong.iloc[places[step]]
+            pair = [replace(scored.label_cell(label), repeated=step > 0) for label in (true, given)]
+            rows.append([*pair, scored.text_cell(row), percent(row["confidence"])])
+    return ReportTable(
+        f"Examples of each confusion: {scored.dataset}",
+        [*words("True class", "Taken for"), scored.text_heading(), *words("Confidence (%)")],
+        rows,
+        "Of each confusion above, the row with the highest confidence, the middle one and the lowest.",
+    )
+
+
+def _surest_mistakes(scored: Scored, wrong: pd.DataFrame) -> ReportTable:
+    return ReportTable(
+        f"Surest mistakes: {scored.dataset}",
+        [scored.text_heading(), *words("Label", "Predicted", "Confidence (%)")],
+        [
+            [
+                scored.text_cell(row),
+                *map(scored.label_cell, row[["label", "predicted"]]),
+                percent(row["confidence"]),
+            ]
+            for _, row in scored.distinct(wrong)[:LISTED].iterrows()
+        ],
+        f"The highest confidences among {len(wrong):,} wrong rows. Some may be mistakes in the labels.",
+    )

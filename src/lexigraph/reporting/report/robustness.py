@@ -1,5 +1,7 @@
 """Scores against the level of noise, whether one run tried the levels or a sweep did."""
 
+import math
+
 import numpy as np
 
 from lexigraph.reporting import run_folder
@@ -8,6 +10,8 @@ from lexigraph.reporting.report.document import Cell, Element, ReportTable, mean
 from lexigraph.reporting.report.grouping import Group, group_runs, grouped, settings_text
 from lexigraph.reporting.report.run import NOISE_LEVEL_KEYS, Run
 from lexigraph.reporting.report.study import Column, Study
+
+MAX_TICKS = 9
 
 Scores = dict[float, list[float]]  # by level, one for each seed
 
@@ -37,7 +41,7 @@ def _kind(run: Run) -> str:
 def _scores(group: Group) -> Scores:
     by_seed: dict[float, dict[int, float]] = {}  # a seed counts once at a level, however many runs tried it
     for run in group.runs:
-        columns = ["level", f"{run.split}/{run.metric}"]
+        columns = ["level", run.key]
         table = run.read(run_folder.NOISE, usecols=columns)
         for level, score in (
             [(run.noise_level, run.score)] if table is None else table[columns].dropna().values
@@ -69,10 +73,11 @@ def _blocks(study: Study, column: Column, lines: dict[Group, Scores]) -> list[El
 
     drawn = list(lines)[: charts.MAX_LINES]
     looks = charts.line_styles(study.styles[group.first.model] for group in drawn)
-    with charts.drawing(f"Under noise={_kind(run)}: {column.title}", height=3.6) as (picture, (axes,)):
+    with charts.drawing(f"Under noise={_kind(run)}: {column.title}") as (picture, axes):
         if levels[-1] >= 20 * (least := levels[0] or levels[1]):  # such as 0, 0.01, 0.02, 0.05 ... 2
             axes.set_xscale("symlog", linthresh=least, linscale=0.3)
-            axes.set_xticks(levels, [f"{level:g}" for level in levels])
+            ticks = levels[:: math.ceil(len(levels) / MAX_TICKS)]
+            axes.set_xticks(ticks, [f"{level:g}" for level in ticks])
         for group, look in zip(drawn, looks, strict=True):
             at, seeds = list(lines[group]), lines[group].values()
             mean, low, high = (100 * np.array(list(map(summary, seeds))) for summary in (np.mean, min, max))
@@ -80,4 +85,5 @@ def _blocks(study: Study, column: Column, lines: dict[Group, Scores]) -> list[El
             axes.fill_between(at, low, high, color=look["color"], alpha=0.15, linewidth=0)
         axes.set(xlabel=unit, ylabel=f"{run.measure} (%)")
     picture.note = f"{_noise_setup(run)}. Lines are means, and bands span the seeds."
+    picture.note += f" The first {len(drawn)} models of the table." * (len(drawn) < len(lines))
     return [picture, table]

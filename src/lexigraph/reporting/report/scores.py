@@ -1,6 +1,9 @@
 """Models by datasets, and who won."""
 
 from collections.abc import Callable
+from statistics import fmean
+
+import numpy as np
 
 from lexigraph.core.console import counted
 from lexigraph.reporting.report import charts
@@ -11,6 +14,7 @@ from lexigraph.reporting.report.document import (
     ReportTable,
     mean_and_spread,
     number,
+    with_interval,
     words,
 )
 from lexigraph.reporting.report.grouping import Group, settings_text, shared_settings
@@ -20,25 +24,28 @@ from lexigraph.reporting.report.run import SPLIT_NAMES
 from lexigraph.reporting.report.study import Column, Study
 
 MAX_DRAWN = 15
+EXPECTED = "unlabelled/expected_accuracy"
+
+_INTERVALS = (
+    "In brackets, one run's 95% interval over rows: how far its score might move on other rows of this kind."
+)
 
 
 def results_table(study: Study) -> ReportTable:
     seeds = {len(group.runs) for group in study.groups}
 
     def cell(group: Group, column: Column) -> Cell:
-        cell = mean_and_spread(group.scores)
+        cell = _score_cell(group, group.first.key)
         cell.strong = len(column.contenders) > 1 and group is column.contenders[0]
-        asides = [counted(len(group.runs), "seed")] * (len(seeds) > 1)
+        asides = [cell.aside] * bool(cell.aside) + [counted(len(group.runs), "seed")] * (len(seeds) > 1)
         if (paper := published_accuracy(group.first)) is not None:
             cell.numbers["paper"] = paper
             asides.append(f"paper {paper:.2f}")
         cell.aside = ", ".join(asides)
         return cell
 
-    over = "seeds" if len(seeds) > 1 else counted(max(seeds), "seed")
-    notes = [
-        "Per cent, from one seed." if seeds == {1} else f"Per cent: mean ± standard deviation over {over}."
-    ]
+    rows = _grid(study, cell)
+    notes = [_units(study.groups, rows), *["The best is in bold."] * (len(rows) > 1)]
     if shared := shared_settings(study.groups):
         notes.append(f"Every run has {settings_text(shared)}.")
     if any(run.split == "val" for run in study.runs):
@@ -48,17 +55,61 @@ def results_table(study: Study) -> ReportTable:
     if any(run.synthetic for run in study.runs):
         notes.append("Scores on synthetic data say nothing about real data.")
     header = [Cell(column.dataset, column.first.measure) for column in study.columns]
-    return ReportTable("Results", [Cell("Model"), *header], _grid(study, cell), " ".join(notes))
+    return ReportTable("Results", [Cell("Model"), *header], rows, " ".join(notes))
 
 
 def macro_f1_table(study: Study) -> ReportTable:
-    def cell(group: Group, column: Column) -> Cell:
-        key = f"{column.first.split}/macro_f1"
-        return mean_and_spread([run.metrics[key] for run in group.runs if key in run.metrics])
-
+    rows = _grid(study, lambda group, column: _score_cell(group, f"{column.first.split}/macro_f1"))
     header = [Cell(column.dataset, f"{SPLIT_NAMES[column.first.split]} macro F1") for column in study.columns]
-    note = "Per cent. Every class counts the same here, however few rows it has."
-    return ReportTable("Macro F1", [Cell("Model"), *header], _grid(study, cell), note)
+    note = f"Every class counts the same here, however few rows it has. {_units(study.groups, rows)}"
+    return ReportTable("Macro F1", [Cell("Model"), *header], rows, note)
+
+
+def further_tables(study: Study) -> list[ReportTable]:
+    return [table for column in study.columns if len((table := _further_table(study, column)).header) > 1]
+
+
+def _further_table(study: Study, column: Column) -> ReportTable:
+    """The scores that the two main tables lack."""
+    first, groups = column.first, column.groups
+    measures = {"accuracy": "accuracy", "micro_f1": "micro F1", "macro_f1": "macro F1"}
+    headings = {
+        f"{split}/{metric}": Cell(SPLIT_NAMES[split].capitalize(), name)
+        for split in dict.fromkeys((first.split, "val"))
+        for metric, name in measures.items()
+        if (metric != "micro_f1" or first.separator)  # with one label a row, it is the accuracy
+        and (split != first.split or metric not in (first.metric, "macro_f1"))
+    }
+    notes = []
+    if twins := [count for group in groups for count in group.figures("test/twins")]:
+        headings["test/accuracy_without_twins"] = Cell("Test", "accuracy without twins")
+        notes.append(
+            f"{max(twins):,.0f} of the {first.scored_rows:,} test rows have a twin: a copy in training."
+        )
+    if any(group.figures(EXPECTED) for group in groups):
+        headings[EXPECTED] = Cell("Unlabelled rows", "expected accuracy")
+        notes.append(
+            "The expected accuracy is an estimate, and its brackets hold the estimate's 95% interval."
+        )
+    keys = [key for key in headings if any(group.figures(key) for group in groups)]
+    rows = [[study.name_cell(group), *(_score_cell(group, key) for key in keys)] for group in groups]
+    header = [Cell("Model"), *map(headings.__getitem__, keys)]
+    return ReportTable(
+        f"Further scores: {column.title}", header, rows, " ".join([_units(groups, rows), *notes])
+    )
+
+
+def _score_cell(group: Group, key: str) -> Cell:
+    return with_interval(mean_and_spread(group.figures(key)), group.interval(key))
+
+
+def _units(groups: list[Group], rows: list[list[Cell]]) -> str:
+    seeds = {len(group.runs) for group in groups}
+    over = "seeds" if len(seeds) > 1 else counted(max(seeds), "seed")
+    units = (
+        "Per cent, from one seed." if seeds == {1} else f"Per cent: mean ± standard deviation over {over}."
+    )
+    return units + f" {_INTERVALS}" * any("low" in cell.numbers for row in rows for cell in row)
 
 
 def _grid(study: Study, cell: Callable[[Group, Column], Cell]) -> list[list[Cell]]:
@@ -93,10 +144,18 @@ def answers_and_leads(study: Study) -> tuple[list[Answer], ReportTable]:
                     Cell(lead.verdict),
                 ]
             )
-        score = Cell(f"{best.mean:.2%}", f"{column.first.measure}, {counted(len(best.runs), 'seed')}")
+        if expected := best.figures(EXPECTED):
+            verdict += f" Expect {fmean(expected):.1%} on the unlabelled rows{_within(best, EXPECTED)}."
+        basis = f"{column.first.measure}, {counted(len(best.runs), 'seed')}{_within(best, best.first.key)}"
+        score = Cell(f"{best.mean:.2%}", basis)
         answers.append(Answer(column.dataset, study.name_cell(best), score, verdict))
     header = words("Dataset", "Best", "Second", "Lead", "Seed margin", "Row margin", "Noise", "Verdict")
     return answers, ReportTable("Lead against noise", header, rows, f"In percentage points. {RULE}")
+
+
+def _within(group: Group, key: str) -> str:
+    ends = group.interval(key)
+    return f", 95% interval {100 * ends[0]:.1f}–{ends[1]:.1%}" if ends else ""
 
 
 def seed_pictures(study: Study) -> list[Picture]:
@@ -109,17 +168,24 @@ def seed_pictures(study: Study) -> list[Picture]:
 
 def _seed_picture(study: Study, column: Column) -> Picture:
     groups = column.contenders[:MAX_DRAWN]
-    labels = [charts.wrapped(group.label) for group in groups]
-    height = 0.7 + len(groups) * (0.1 + 0.17 * max(len(label.splitlines()) for label in labels))
+    labels = [charts.wrapped(group.label, 24) for group in groups]
+    heights = np.array([0.15 + 0.17 * len(label.splitlines()) for label in labels])  # inches
+    places, height = heights.cumsum() - heights / 2, heights.sum()
     papers = [published_accuracy(group.first) for group in groups]
-    with charts.drawing(f"Each seed: {column.title}", height=height, narrow=True) as (picture, (axes,)):
-        for place, (group, paper) in enumerate(zip(groups, papers, strict=True)):
+    with charts.drawing(f"Each seed: {column.title}", height=0.7 + height) as (picture, axes):
+        for place, group, paper in zip(places, groups, papers, strict=True):
             style, scores = study.styles[group.first.model], [100 * score for score in group.scores]
+            if ends := group.interval(group.first.key):
+                axes.hlines(place, 100 * ends[0], 100 * ends[1], style.colour, linewidth=9, alpha=0.18)
             axes.plot(scores, [place] * len(scores), style.marker, color=style.colour, alpha=0.7, ms=7, mew=0)
             if paper is not None:
                 axes.plot(paper, place, "|", color=charts.INK, ms=12, mew=1.5)
-        axes.set_yticks(range(len(groups)), labels, color=charts.INK)
-        axes.set(xlabel=f"{column.first.measure} (%)", ylim=(len(groups) - 0.4, -0.6))
-    notes = ["A bar is the paper's figure."] * any(papers)
+        axes.set_yticks(places, labels, color=charts.INK)
+        axes.set(xlabel=f"{column.first.measure} (%)", ylim=(height, 0))
+    notes = ["A mark is one seed."]
+    notes += ["A band is one run's 95% interval over rows."] * any(
+        group.interval(group.first.key) for group in groups
+    )
+    notes += ["An upright stroke is the paper's figure."] * any(papers)
     picture.note = " ".join(notes + [f"The best {MAX_DRAWN} rows."] * (len(column.contenders) > MAX_DRAWN))
     return picture

@@ -31,11 +31,11 @@ def search_blocks(name: str, trials: pd.DataFrame) -> list[Element]:
     if values.empty:
         return [best_trials(name, trials)]
     best = values.cummin() if _is_minimised(metric) else values.cummax()
-    with charts.drawing(f"Progress: {name}") as (picture, (axes,)):
+    with charts.drawing(f"Progress: {name}") as (picture, axes):
         axes.plot(values, "o", color=charts.FAINT, alpha=0.6, mew=0, ms=6, label="trial")
         axes.plot(best, drawstyle="steps-post", color=charts.COLOURS[0], label="best so far")
         axes.set(xlabel="trial", ylabel=printable(metric))
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
     picture.note = (
         "The best of many trials flatters itself: score its settings on test rows to know its worth."
     )
