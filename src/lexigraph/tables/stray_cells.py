@@ -61,4 +61,4 @@ def _far_corner(archive: zipfile.ZipFile, part: str) -> str | None:
 
 
 def _column_number(column: bytes) -> int:
-    return column_number(column.decode()) + 1
+    return column_number(column) + 1

@@ -10,12 +10,14 @@ from lexigraph.core.errors import UserError
 from lexigraph.tables.reader import quoted
 
 MAX_ROWS, MAX_COLUMNS, MAX_CHARACTERS = 1_048_576, 16_384, 32_767
+MAX_DIGITS = 15  # a longer whole number would be rounded, so it is stored as text
 
-_ROW = re.compile(r"<((?:\w+:)?row)\b([^>]*?)(?:/>|>(.*?)</\1>)", re.DOTALL)
-_ROW_NUMBER = re.compile(r"""\sr=["'](\d+)["']""")
+_ROW = re.compile(rb"<((?:\w+:)?row)\b([^>]*?)(/?)>")
+_ROW_NUMBER = re.compile(rb"""\sr=["'](\d+)["']""")
 _CELL = re.compile(
-    r"""(<((?:\w+:)?c)\b(?:[^>]*?\sr=["']([A-Z]+)\d+["'])?[^>]*?(?:/>|>\s*(.*?)</\2>))""", re.DOTALL
+    rb"""(<((?:\w+:)?c)\b(?:[^>]*?\sr=["']([A-Z]+)\d+["'])?[^>]*+(?:(?<=/)>|>\s*+((?:[^<]++|<(?!/\2>))*+)</\2>))"""
 )
+_LETTERS = re.compile(rb"""<(?:\w+:)?c r=["']([A-Z]+)""")
 _CORNER = re.compile(r"\$?([A-Z]+)\$?(\d+)")
 # What XML cannot hold is written _xHHHH_, and so text that looks like that needs an escape itself.
 _SPECIAL = re.compile(r"[&<>\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
@@ -23,9 +25,9 @@ _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"}
 
 
 @cache
-def column_number(letters: str) -> int:
+def column_number(letters: bytes) -> int:
     """From 0, for A."""
-    return sum((ord(letter) - 64) * 26**place for place, letter in enumerate(reversed(letters))) - 1
+    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters))) - 1
 
 
 @cache
@@ -43,7 +45,7 @@ class Area(NamedTuple):
 
     @classmethod
     def of(cls, reference: str) -> "Area":
-        corners = [(column_number(letters), int(row)) for letters, row in _CORNER.findall(reference)]
+        corners = [(column_number(letters.encode()), int(row)) for letters, row in _CORNER.findall(reference)]
         return cls(*corners[0], *corners[-1]) if corners else cls(0, 1, 0, 1)
 
     def reference(self, sign: str = "") -> str:
@@ -57,25 +59,31 @@ class Area(NamedTuple):
 
 class Row(NamedTuple):
     number: int
-    attributes: str  # less its number
-    content: str
+    attributes: bytes  # less its number
+    content: bytes
 
-    def cells(self) -> Iterator[tuple[int, str, str]]:
+    def cells(self) -> Iterator[tuple[int, bytes, bytes]]:
         """Each cell's column, XML and content. A cell that left its place unsaid is given it."""
         column = -1
         for xml, tag, letters, content in _CELL.findall(self.content):
             column = column_number(letters) if letters else column + 1
             if not letters:
-                xml = xml.replace(tag, f'{tag} r="{column_letters(column)}{self.number}"', 1)
+                xml = xml.replace(tag, tag + f' r="{column_letters(column)}{self.number}"'.encode(), 1)
             yield column, xml, content
 
+    def ends_before(self, column: int, prefix: bytes) -> bool:
+        """A quick look at the last cell. It may be False though the row does."""
+        last = _LETTERS.match(self.content, self.content.rfind(b"<%bc" % prefix))
+        return bool(last and column_number(last[1]) < column)
 
-def rows_in(xml: str) -> Iterator[Row]:
-    number = 0
-    for found in _ROW.finditer(xml):
+
+def rows_in(xml: bytes, span: range) -> Iterator[Row]:
+    number, start = 0, span.start
+    while found := _ROW.search(xml, start, span.stop):
+        start = found.end() if found[3] else xml.index(b"</%b>" % found[1], found.end())
         given = _ROW_NUMBER.search(found[2])
         number = int(given[1]) if given else number + 1
-        yield Row(number, found[2].replace(given[0], "") if given else found[2], found[3] or "")
+        yield Row(number, found[2].replace(given[0], b"") if given else found[2], xml[found.end() : start])
 
 
 def cell_xml(prefix: str, column: int, row: int, value: Any, style: int) -> str:
@@ -83,16 +91,16 @@ def cell_xml(prefix: str, column: int, row: int, value: Any, style: int) -> str:
     if value is None or value == "":
         return ""
     start = f'<{prefix}c r="{column_letters(column)}{row}" s="{style}"'
-    if isinstance(value, bool):
-        return f'{start} t="b"><{prefix}v>{value:d}</{prefix}v></{prefix}c>'
-    if isinstance(value, float) and math.isfinite(value):
-        return f"{start}><{prefix}v>{value}</{prefix}v></{prefix}c>"
-    if isinstance(value, int) and abs(value) < 10**15:  # a spreadsheet keeps 15 digits
-        return f"{start}><{prefix}v>{value}</{prefix}v></{prefix}c>"
+    if not isinstance(value, str):
+        if isinstance(value, bool):
+            return f'{start} t="b"><{prefix}v>{value:d}</{prefix}v></{prefix}c>'
+        if math.isfinite(value) if isinstance(value, float) else abs(value) < 10**MAX_DIGITS:
+            return f"{start}><{prefix}v>{value}</{prefix}v></{prefix}c>"
     if len(text := str(value)) > MAX_CHARACTERS:
         raise UserError(
             f"A workbook's cell holds {MAX_CHARACTERS:,} characters, and {quoted(text)} has more."
         )
-    text = _SPECIAL.sub(lambda found: _ENTITIES.get(found[0]) or f"_x{ord(found[0]):04X}_", text)
+    if not text.isprintable() or "&" in text or "<" in text or ">" in text or "_x" in text:  # for speed
+        text = _SPECIAL.sub(lambda found: _ENTITIES.get(found[0]) or f"_x{ord(found[0]):04X}_", text)
     inner = f'<{prefix}is><{prefix}t xml:space="preserve">{text}</{prefix}t></{prefix}is>'
     return f'{start} t="inlineStr">{inner}</{prefix}c>'

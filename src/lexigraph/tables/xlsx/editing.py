@@ -32,7 +32,7 @@ def opened(path: Path, sheet: str) -> tuple[Package, Sheet]:
 
 def rewrite_workbook(file: IO[bytes], path: Path, table: WorkbookReader, additions: Additions) -> None:
     package, sheet = opened(path, table.sheet)
-    first_free = max(sheet.first_free_column(table.header_row), table.first_column + len(table.header))
+    first_free = sheet.first_free_column(table.header_row, table.first_column + len(table.header))
     _fill(package, sheet, additions, table.header_rows(), table.first_column, first_free)
     if additions.places:  # the user's formulas may read the columns that have changed
         package.remove_parts("calcChain")

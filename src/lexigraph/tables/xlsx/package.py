@@ -1,5 +1,6 @@
 """The zip file of XML parts that an xlsx workbook is."""
 
+import io
 import posixpath
 import zipfile
 from collections.abc import Iterable
@@ -85,15 +86,15 @@ class Package:
         """The parts of that kind that `part` points at, by the link's id."""
         return {link.get("Id"): target for target, link in self._links(part, kind)}
 
-    def add_part(self, kind: str, root: str, content: str) -> tuple[str, str]:
-        """A new part of the workbook's: its name, and its link's id."""
+    def add_part(self, kind: str, pattern: str, root: str, content: str) -> tuple[str, str]:
+        """A new part of the workbook's: its name, and its link's id. Some readers need the usual names."""
         folder, links = posixpath.dirname(self.main), self.edit(_links_part(self.main))
-        taken = {*self._parts, *(link.get("Id") for link in links)}
-        names = ((posixpath.join(folder, f"{kind}{n}.xml"), f"rId{n}") for n in count(1))
-        part, link = next(pair for pair in names if taken.isdisjoint(pair))
-        if kind == "styles":  # some readers look for it by name
-            part = posixpath.join(folder, "styles.xml")
-        add(links, "Relationship", Id=link, Type=f"{self.link_types}/{kind}", Target=posixpath.basename(part))
+        parts = (posixpath.join(folder, pattern.format(number)) for number in count(1))
+        part = next(name for name in parts if name not in self._parts or "{}" not in pattern)
+        taken = {link.get("Id") for link in links}
+        link = next(name for name in map("rId{}".format, count(1)) if name not in taken)
+        target = posixpath.relpath(f"/{part}", f"/{folder}")
+        add(links, "Relationship", Id=link, Type=f"{self.link_types}/{kind}", Target=target)
         add(self.edit(_TYPES), "Override", PartName=f"/{part}", ContentType=_CONTENT.format(kind))
         namespace = etree.QName(self.workbook).namespace
         self.replace(part, [f'<{root} xmlns="{namespace}">{content}</{root}>'.encode()])
@@ -109,7 +110,7 @@ class Package:
     def save(self, file: IO[bytes]) -> None:
         with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
             for name, chunks in self._parts.items():
-                with archive.open(name, "w") as member:
+                with archive.open(name, "w") as packed, io.BufferedWriter(packed, 1 << 20) as member:
                     member.writelines([serialised(self._edited[name])] if name in self._edited else chunks)
 
     def _links(self, part: str, kind: str) -> list[tuple[str, Element]]:

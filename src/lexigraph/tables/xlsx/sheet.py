@@ -13,10 +13,10 @@ from lexigraph.tables.xlsx.package import Element, Package, add, child, parsed, 
 
 Values = Mapping[int, tuple[Any, int]]  # a row's value and style, by column
 
-_DATA = re.compile(r"<((\w+:)?sheetData)\b[^>]*?(/?)>")
-_SPANS, _HIDDEN = (re.compile(rf"""\s{name}=["'][^"']*["']""") for name in ("spans", "hidden"))
-_FORMULA = re.compile(r"<(?:\w+:)?f\b[^>]*>([^<]*)")
-_STORED_VALUE = re.compile(r'<(?:\w+:)?v>[^<]| t="str"')  # text may be empty
+_DATA = re.compile(rb"<((\w+:)?sheetData)\b[^>]*?(/?)>")
+_SPANS, _HIDDEN = (re.compile(rb"""\s%b=["'][^"']*["']""" % name) for name in (b"spans", b"hidden"))
+_FORMULA = re.compile(rb"<(?:\w+:)?f\b[^>]*>([^<]*)")
+_STORED_VALUE = re.compile(rb'<(?:\w+:)?v>[^<]| t="str"')  # text may be empty
 _FILTERED = "_xlnm._FilterDatabase"
 _BEFORE_FILTER = "sheetData sheetCalcPr sheetProtection protectedRanges scenarios"
 _EMPTY = '<sheetViews><sheetView workbookViewId="0">{}</sheetView></sheetViews><sheetData/>'
@@ -43,39 +43,42 @@ class Sheet:
         link = f"{{{package.link_types}}}id"
         names = [sheet.get("name", "").casefold() for sheet in sheets]
         if name.casefold() not in names:
-            _, link_id = package.add_part("worksheet", "worksheet", _EMPTY.format(_FROZEN * frozen_header))
+            _, link_id = package.add_part(
+                "worksheet", "worksheets/sheet{}.xml", "worksheet", _EMPTY.format(_FROZEN * frozen_header)
+            )
             number = 1 + max((int(sheet.get("sheetId", 0)) for sheet in sheets), default=0)
             add(sheets, "sheet", name=name, sheetId=number).set(link, link_id)
             names.append(name.casefold())
         self._name, self._place = name, names.index(name.casefold())
         self._part = package.linked(package.main, "worksheet")[sheets[self._place].get(link)]
 
-        before, self._rows, after, self._prefix = _cut(package.read(self._part).decode())
-        self._root = parsed(f"{before}<{self._prefix}sheetData/>{after}".encode())
+        self._xml = package.read(self._part)
+        before, self._rows, after, self._prefix = _cut(self._xml)
+        self._root = parsed(b"%b<%bsheetData/>%b" % (before, self._prefix, after))
         self._tables = list(map(package.edit, package.linked(self._part, "table").values()))
         self._unhidden = range(0)
 
     def rows(self) -> Iterator[Row]:
-        return rows_in(self._rows)
+        return rows_in(self._xml, self._rows)
 
-    def first_free_column(self, top: int) -> int:
+    def first_free_column(self, top: int, least: int) -> int:
         """Right of every value, merged cell and table, from row `top` down."""
         areas = [
             Area.of(each.get("ref")) for each in [*self._root.iterfind(".//{*}mergeCell"), *self._tables]
         ]
-        rows = (row for row in self.rows() if row.number >= top)
+        rows = (row for row in self.rows() if row.number >= top and not row.ends_before(least, self._prefix))
         filled = (column for row in rows for column, _, content in row.cells() if content)
-        return 1 + max(chain([-1], filled, (area.right for area in areas if area.bottom >= top)))
+        return 1 + max(chain([least - 1], filled, (area.right for area in areas if area.bottom >= top)))
 
     def formulas(self, columns: Collection[int]) -> Iterator[Formula]:
-        tag = f"<{self._prefix}f"
+        tag = b"<%bf" % self._prefix
         for row in (row for row in self.rows() if tag in row.content):
             for column, xml, _ in row.cells():
                 if column in columns and (found := _FORMULA.search(xml)):
-                    yield Formula(row.number, column, found[1], bool(_STORED_VALUE.search(xml)))
+                    yield Formula(row.number, column, found[1].decode(), bool(_STORED_VALUE.search(xml)))
 
     def clear(self) -> None:
-        self._rows = ""
+        self._rows = range(0)
 
     def set_width(self, column: int, width: float) -> None:
         """A range of columns that has this one, and may be hidden, is cut round it."""
@@ -117,24 +120,27 @@ class Sheet:
         old = Area.of(size.get("ref", "")) if self._rows else area
         corners = *map(min, old[:2], area[:2]), *map(max, old[2:], area[2:])
         size.set("ref", Area(*corners).reference())
-        before, _, after, _ = _cut(serialised(self._root).decode())
-        tag = f"{self._prefix}sheetData"
-        xml = chain([f"{before}<{tag}>"], self._merged(rows, values), [f"</{tag}>{after}"])
-        self._package.replace(self._part, map(str.encode, xml))
+        before, _, after, _ = _cut(serialised(self._root))
+        start, end = b"%b<%bsheetData>" % (before, self._prefix), b"</%bsheetData>%b" % (self._prefix, after)
+        self._package.replace(self._part, chain([start], self._merged(rows, values), [end]))
 
-    def _merged(self, numbers: Collection[int], values: Callable[[int], Values]) -> Iterator[str]:
-        prefix, written, by_number = self._prefix, set(numbers), attrgetter("number")
-        rows = heapq.merge(self.rows(), (Row(number, "", "") for number in numbers), key=by_number)
+    def _merged(self, numbers: Collection[int], values: Callable[[int], Values]) -> Iterator[bytes]:
+        prefix, written, by_number = self._prefix.decode(), set(numbers), attrgetter("number")
+        rows = heapq.merge(self.rows(), (Row(number, b"", b"") for number in numbers), key=by_number)
         for number, equals in groupby(rows, by_number):
             _, attributes, content = row = next(equals)  # the sheet's own, if it has one
             if number in written:
-                cells = {column: xml for column, xml, _ in row.cells()}
-                for column, (value, style) in values(number).items():
-                    cells[column] = cell_xml(prefix, column, number, value, style)
-                attributes, content = _SPANS.sub("", attributes), "".join(map(cells.get, sorted(cells)))  # type: ignore[arg-type]
+                cells = {
+                    column: cell_xml(prefix, column, number, value, style).encode()
+                    for column, (value, style) in values(number).items()
+                }
+                if not row.ends_before(min(cells, default=0), self._prefix):
+                    content, cells = b"", {column: xml for column, xml, _ in row.cells()} | cells
+                content += b"".join([cells[column] for column in sorted(cells)])
+                attributes = _SPANS.sub(b"", attributes)
             if number in self._unhidden:
-                attributes = _HIDDEN.sub("", attributes)
-            yield f'<{prefix}row r="{number}"{attributes}>{content}</{prefix}row>'
+                attributes = _HIDDEN.sub(b"", attributes)
+            yield b'<%brow r="%d"%b>%b</%brow>' % (self._prefix, number, attributes, content, self._prefix)
 
     def _reset(self, found: Element, changed: Collection[int]) -> None:
         area, choices = Area.of(found.get("ref")), found.findall("{*}filterColumn")
@@ -154,13 +160,13 @@ class Sheet:
         name.text = f"'{sheet}'!{area.reference('$')}"
 
 
-def _cut(xml: str) -> tuple[str, str, str, str]:
-    """What comes before the rows, the rows, what comes after, and the prefix of their tags."""
+def _cut(xml: bytes) -> tuple[bytes, range, bytes, bytes]:
+    """What comes before the rows, where they lie, what comes after, and the prefix of their tags."""
     if not (start := _DATA.search(xml)):
         raise ValueError("a sheet has no cells")
-    closing = "" if start[3] else f"</{start[1]}>"
+    closing = b"" if start[3] else b"</%b>" % start[1]
     end = xml.rindex(closing) if closing else start.end()
-    return xml[: start.start()], xml[start.end() : end], xml[end + len(closing) :], start[2] or ""
+    return xml[: start.start()], range(start.end(), end), xml[end + len(closing) :], start[2] or b""
 
 
 def _widen(table: Element, header_row: int, names: Mapping[int, str]) -> None:

@@ -20,7 +20,7 @@ class Styles:
     def __init__(self, package: Package) -> None:
         parts = package.linked(package.main, "styles").values()
         self._root = package.edit(
-            next(iter(parts), None) or package.add_part("styles", "styleSheet", _PLAIN)[0]
+            next(iter(parts), None) or package.add_part("styles", "styles.xml", "styleSheet", _PLAIN)[0]
         )
 
     def number(self, bold: bool = False, colour: str = "", share: bool = False, centred: bool = False) -> int:
