@@ -71,7 +71,8 @@ class Blender(Part, kind="auto/blender"):
         scores = torch.stack([score[:, :places] for score in evidence.scores[: len(self.priors)]], 2)
         listed = evidence.classes[:, :places]
         # Size settles ties, such as those of a text with no known word.
-        guess = scores @ torch.tensor(self.priors) + 1e-3 * evidence.sizes[listed]
+        sizes = evidence.sizes[listed]
+        guess = (scores @ torch.tensor(self.priors) + 1e-3 * sizes).masked_fill_(sizes == 0, -torch.inf)
         best = guess.topk(min(self.candidates, evidence.own_places)).indices  # as many in either blender
         classes = listed.gather(1, best)
         columns = [

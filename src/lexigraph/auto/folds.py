@@ -3,21 +3,31 @@
 import numpy as np
 
 from lexigraph.core.runtime import Supervision
-from lexigraph.corpus import Corpus
-from lexigraph.text.copies import copy_keys, leaders
 
 NO_FOLD = -1
+FEWEST_COUNTED = 4  # examples; classes with fewer count as having this many
 
 
-def deal_folds(corpus: Corpus, supervision: Supervision, count: int, seed: int) -> np.ndarray:
+def deal_folds(leaders: np.ndarray, supervision: Supervision, count: int, seed: int) -> np.ndarray:
     """Each row's fold. Validation is fold 0; training rows fill up to `count` more, evenly by class.
 
-    Groups and copies stay in one fold, or their rows would vouch for each other as no new row's can.
+    Rows with one leader stay in one fold, or they would vouch for each other as no new row's can.
     """
-    train, labels, part = supervision.train, supervision.labels, corpus.take(supervision.train)
-    firsts, units = np.unique(leaders(copy_keys(part.texts), part.groups), return_inverse=True)
+    train, labels = supervision.train, supervision.labels
+    _, firsts, units = np.unique(leaders[train], return_index=True, return_inverse=True)
     classes = labels.indices[labels.indptr[train[firsts]]]
     order = np.lexsort((np.random.default_rng(seed).random(len(firsts)), classes))
-    folds = np.full(len(corpus), NO_FOLD)
+    folds = np.full(len(leaders), NO_FOLD)
     folds[supervision.val], folds[train] = 0, 1 + np.argsort(order)[units] % count
     return folds
+
+
+def class_sizes(leaders: np.ndarray, supervision: Supervision) -> np.ndarray:
+    """Each class's distinct examples, which every fold is told alike.
+
+    A fold's own counts would betray its hidden rows, whose classes are a row short. Small counts would
+    too: a class of one cannot be a hidden row's and still have a row to show.
+    """
+    labels = supervision.labels.tocoo()
+    pairs = np.unique(leaders[labels.row] * labels.shape[1] + labels.col)
+    return np.bincount(pairs % labels.shape[1], minlength=labels.shape[1]).clip(FEWEST_COUNTED)

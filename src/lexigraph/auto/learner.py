@@ -16,7 +16,7 @@ import torch
 from scipy.sparse import csr_array
 
 from lexigraph.auto.blender import Blender, Candidates
-from lexigraph.auto.folds import NO_FOLD, deal_folds
+from lexigraph.auto.folds import NO_FOLD, class_sizes, deal_folds
 from lexigraph.auto.panel import Panel
 from lexigraph.auto.roster import Roster, Specs
 from lexigraph.auto.suspects import suspects
@@ -35,6 +35,7 @@ from lexigraph.ops.compiled import threaded
 from lexigraph.parts import Count, fitted
 from lexigraph.stages import Inputs, Results
 from lexigraph.tables.writing import write_table
+from lexigraph.text import copies
 from lexigraph.text.unicode import UnicodeWords
 from lexigraph.training.learner import Learner
 
@@ -76,15 +77,17 @@ class Auto(Learner, kind="auto/learner"):
         links = relations_of(inputs.graph) if any(self.link_sources.values()) else {}
         self.relations = [name for name in links if not looks_random(links[name], supervision.labels)]
         large = len(supervision.train) > LARGE
-        folds = deal_folds(
-            inputs.documents.corpus, supervision, self.folds or (2 if large else 4), runtime.seed
-        )
-        self._fit_panels(inputs, supervision, runtime, folds, LEAST_SHARE if large else 0)
+        leaders = _leaders(inputs, supervision)
+        folds = deal_folds(leaders, supervision, self.folds or (2 if large else 4), runtime.seed)
+        self._sizes = class_sizes(leaders, supervision)
+        self._fit_panels(inputs, supervision, runtime, folds, self._sizes, LEAST_SHARE if large else 0)
         self._choose(self._fit_blenders(supervision, runtime.seed))
 
     def refit(self, inputs: Inputs, supervision: Supervision, runtime: Runtime) -> None:
         names = [source.name for source in self.panel.sources]
-        self._fit_panels(inputs, supervision, runtime, np.full(len(inputs), NO_FOLD), self.panel.least_share)
+        sizes, folds = class_sizes(_leaders(inputs, supervision), supervision), np.full(len(inputs), NO_FOLD)
+        sizes = sizes * (self._sizes.mean() / sizes.mean())  # as the blenders know them
+        self._fit_panels(inputs, supervision, runtime, folds, sizes, self.panel.least_share)
         if names != [source.name for source in self.panel.sources]:  # the blenders know the first fit's
             raise UserError("With the test rows, the refit is past a cap. Raise features.max_rows.")
 
@@ -117,6 +120,7 @@ class Auto(Learner, kind="auto/learner"):
         supervision: Supervision,
         runtime: Runtime,
         folds: np.ndarray,
+        sizes: np.ndarray,
         least_share: float,
     ) -> None:
         """One without each fold's labels, and one with every label."""
@@ -127,17 +131,14 @@ class Auto(Learner, kind="auto/learner"):
         names = self.ngrams.of_tokens(UnicodeWords(keep_symbols=True, fold_spellings=True).transform(leaves))
         views, labels = views_of(inputs, self.ngrams, ngrams, self.relations), Labels(supervision.labels)
         sources, width = self._roster().sources(views), self._widths(supervision)[0]
-        if len(supervision.val):  # a refit's sizes are scaled to those that the blenders learned from
-            self._label_count = labels.sizes.sum()
-        sizes = np.log1p(labels.sizes * (self._label_count / labels.sizes.sum()))
-        problem, numbers = (
-            Problem(labels.shown, sizes, names, runtime.seed),
-            [NO_FOLD, *range(folds.max() + 1)],
-        )
+        problem = Problem(labels.shown, np.log1p(sizes, dtype=np.float32), names, runtime.seed)
+        numbers = [NO_FOLD, *range(folds.max() + 1)]
 
         def fit(fold: int) -> Panel:
             shown = labels if fold == NO_FOLD else labels.hiding(folds == fold)
-            panel = Panel.fit(sources, width, least_share, views, shown, problem)
+            # A new row of a class without examples cannot be got right, so neither may a hidden one.
+            known = problem.without((shown.sizes == 0) & (labels.sizes > 0))
+            panel = Panel.fit(sources, width, least_share, views, shown, known)
             bar.update()
             return panel
 
@@ -216,3 +217,11 @@ class Auto(Learner, kind="auto/learner"):
             return self.text_blender.scores(evidence, member)
         scores = link_blender.scores(evidence, member)
         return scores if linked.all() else scores.where(linked, self.text_blender.scores(evidence, member))
+
+
+def _leaders(inputs: Inputs, supervision: Supervision) -> np.ndarray:
+    """For each labelled row, a number that its copies and its group share."""
+    rows, leaders = np.concatenate([supervision.train, supervision.val]), np.zeros(len(inputs), int)
+    labelled = inputs.documents.corpus.take(rows)
+    leaders[rows] = copies.leaders(copies.copy_keys(labelled.texts), labelled.groups)
+    return leaders

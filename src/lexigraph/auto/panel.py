@@ -27,7 +27,7 @@ FROM_LINKS = 8  # places on a shortlist, beyond its own, for the classes of a ro
 class Evidence:
     classes: Tensor  # rows × places: the shortlists
     scores: list[Tensor]  # for each source, rows × places
-    sizes: Tensor  # for each class, ln(1 + its labelled rows)
+    sizes: Tensor  # for each class, ln(1 + its examples), or 0 if this fold has not heard of it
     degrees: Tensor  # rows × relations, ln(1 + links)
     own_places: int  # the first places, which links have no part in
 

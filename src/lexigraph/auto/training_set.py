@@ -62,12 +62,17 @@ class Problem:
     """What is the same in every fold."""
 
     labelled: np.ndarray  # for each stored row, whether any fold shows its label
-    # For each class, ln(1 + its rows). A fold's own counts would betray it: a hidden row's class is a row short.
-    sizes: np.ndarray
+    sizes: np.ndarray  # for each class, ln(1 + its examples)
     names: csr_array  # classes × n-grams
     seed: int
     _results: dict[str, Any] = field(default_factory=dict)
     _lock: Any = field(default_factory=threading.Lock)
+
+    def without(self, classes: np.ndarray) -> Self:
+        """As if these classes were unheard of: without a size or a name."""
+        names = csr_array(self.names * ~classes[:, None])
+        names.eliminate_zeros()
+        return dataclasses.replace(self, sizes=self.sizes * ~classes, names=names)
 
     def once(self, key: str, work: Callable[[], Any]) -> Any:
         """For work that needs no label, which the first fold to ask then does for all."""
