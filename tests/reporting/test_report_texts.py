@@ -43,6 +43,16 @@ def test_a_report_without_texts_names_rows_by_id():
     assert "\n1,A > a,b,90\n" in (folder / "tables" / "surest-mistakes-shop.csv").read_text()
 
 
+@pytest.mark.parametrize(("label", "separator"), [("a", None), ("a|b", "|")])
+def test_models_without_a_mistake_list_none(label, separator):
+    for model in "stgcn", "swem":
+        make_run(
+            model, rows=[("test", label, label, 1.0)], texts=["one"], data={"label_separator": separator}
+        )
+    assert [row[1] for row in table("agreement-shop")] == ["1", "0", "0", "0"]
+    assert not re.search("Surest|confusion|Disagreements", page())
+
+
 def test_two_models_are_compared_on_the_same_rows():
     answers = {"both": "aa", "first": "ab", "first again": "ab", "second": "ca", "neither": "bc"}
     for side, model in enumerate(["best", "other"]):

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from lexigraph.core.metrics import matches
@@ -21,8 +20,8 @@ def read_predictions(folder: Path) -> pd.DataFrame:
 def scored_rows(predictions: pd.DataFrame, split: str, separator: str | None) -> pd.DataFrame:
     """One split's rows, with `right`: whether the whole set of labels is."""
     rows = predictions[predictions["split"] == split]
-    right = matches(rows["label"].tolist(), rows["predicted"].tolist(), separator) if len(rows) else []
-    return rows.assign(id=rows["id"].map(unguard), right=np.array(right, bool))
+    right = matches(rows["label"].tolist(), rows["predicted"].tolist(), separator) if len(rows) else False
+    return rows.assign(id=rows["id"].map(unguard), right=right)
 
 
 def read_texts(folder: Path) -> dict[str, str]:

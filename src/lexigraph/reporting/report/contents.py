@@ -40,7 +40,9 @@ def whole_report(found: Found, texts: bool) -> Report:
     answers, leads = scores.answers_and_leads(study)
     results: list[Element] = []
     if study.runs:
-        results = [scores.results_table(study), *scores.seed_pictures(study), *[leads] * bool(leads.rows)]
+        table = scores.results_table(study)
+        table.note += " A column's best is in bold." * any(cell.strong for row in table.rows for cell in row)
+        results = [table, *scores.seed_pictures(study), *[leads] * bool(leads.rows)]
         results += [scores.macro_f1_table(study), *scores.further_tables(study)]
     searches = [search_blocks(found.place(folder), trials) for folder, trials in found.searches.items()]
     differences = [block for column in study.columns for block in difference_blocks(study, column, texts)]

@@ -45,7 +45,7 @@ def results_table(study: Study) -> ReportTable:
         return cell
 
     rows = _grid(study, cell)
-    notes = [_units(study.groups, rows), *["The best is in bold."] * (len(rows) > 1)]
+    notes = [_units(study.groups, rows)]
     if shared := shared_settings(study.groups):
         notes.append(f"Every run has {settings_text(shared)}.")
     if any(run.split == "val" for run in study.runs):
@@ -80,7 +80,7 @@ def _further_table(study: Study, column: Column) -> ReportTable:
         if (metric != "micro_f1" or first.separator)  # with one label a row, it is the accuracy
         and (split != first.split or metric not in (first.metric, "macro_f1"))
     }
-    notes = []
+    notes = ["Accuracy is the share of rows whose whole set of labels is right."] * bool(first.separator)
     if twins := [count for group in groups for count in group.figures("test/twins")]:
         headings["test/accuracy_without_twins"] = Cell("Test", "accuracy without twins")
         notes.append(
