@@ -129,6 +129,7 @@ def test_noise_levels_join_across_runs_and_a_seed_counts_once():
         return make_run(seed=seed, score=score, config=config, typed={"noise.sigma": sigma})
 
     levels = [{"level": 0, "test/accuracy": 0.8}, {"level": 0.1, "test/accuracy": 0.6}]
+    levels = [level | {"test/accuracy_low": 0.5, "test/accuracy_high": 0.9} for level in levels]
     write_rows(noised(0, [0, 0.1], 0.8) / "noise.csv", levels)
     noised(0, 0.1, 0.6)
     noised(1, 0.1, 0.4)
@@ -139,6 +140,7 @@ def test_noise_levels_join_across_runs_and_a_seed_counts_once():
         ("0.1", "50", "2"),
         ("5", "20", "1"),
     ]
+    assert [row[4:] for row in rows] == [["50", "90"], ["", ""], ["", ""]]
 
 
 def test_costs_are_medians_and_peaks_and_may_be_missing():

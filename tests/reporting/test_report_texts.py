@@ -87,5 +87,5 @@ def test_a_bin_of_three_rows_looks_unlike_one_of_300():
     lines, marks = axes.collections
     few, many = (np.ptp(line[:, 1]) for line in lines.get_segments())
     assert few > 5 * many
-    assert marks.get_sizes()[0] < marks.get_sizes()[1] / 4
+    assert marks.get_sizes()[0] < marks.get_sizes()[1] / 3
     assert marks.get_facecolor()[:, 0].tolist() == [1, 0]

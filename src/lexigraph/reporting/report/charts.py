@@ -103,7 +103,7 @@ def shares(
     low, high = wilson(share, rows)
     axes.vlines(at, 100 * low, 100 * high, style.colour, linewidth=1, alpha=0.6)
     faces = np.where(rows < FEW_ROWS, "white", style.colour).tolist()
-    areas = 10 + 40 * rows / rows.max()
+    areas = 15 + 50 * rows / rows.max()
     axes.scatter(at, 100 * share, areas, marker=style.marker, fc=faces, ec=style.colour, lw=1, zorder=3)
     if label:
         axes.plot([], [], style.marker, color=style.colour, label=label)

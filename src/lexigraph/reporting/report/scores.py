@@ -26,7 +26,7 @@ from lexigraph.reporting.report.study import Column, Study
 MAX_DRAWN = 15
 EXPECTED = "unlabelled/expected_accuracy"
 
-_INTERVALS = (
+INTERVALS_NOTE = (
     "In brackets, one run's 95% interval over rows: how far its score might move on other rows of this kind."
 )
 
@@ -109,7 +109,7 @@ def _units(groups: list[Group], rows: list[list[Cell]]) -> str:
     units = (
         "Per cent, from one seed." if seeds == {1} else f"Per cent: mean ± standard deviation over {over}."
     )
-    return units + f" {_INTERVALS}" * any("low" in cell.numbers for row in rows for cell in row)
+    return units + f" {INTERVALS_NOTE}" * any("low" in cell.numbers for row in rows for cell in row)
 
 
 def _grid(study: Study, cell: Callable[[Group, Column], Cell]) -> list[list[Cell]]:
