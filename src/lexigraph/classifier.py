@@ -14,7 +14,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from lexigraph.api import matrices
-from lexigraph.api.labels import as_labels, remembered, with_given_labels
+from lexigraph.api.labels import as_labels, remembered, with_given_answers, with_given_labels
 from lexigraph.api.rows import PairSource, Rows, as_pairs, as_table, column_of, with_column
 from lexigraph.core.console import log
 from lexigraph.core.errors import UserError
@@ -26,6 +26,7 @@ from lexigraph.datasets.table_columns import Columns, ExtraColumns, listed_names
 from lexigraph.datasets.table_corpus import corpus_from_frames
 from lexigraph.datasets.table_labels import tidy_labels
 from lexigraph.datasets.table_stream import new_rows
+from lexigraph.inference.answers import Answerer
 from lexigraph.pipeline import NEW_ROWS_PER_BLOCK, Pipeline
 from lexigraph.tables.reading import open_table
 
@@ -205,6 +206,50 @@ class Classifier(ClassifierMixin, BaseEstimator):
             return matrices.in_kind(chosen, given, table.index)
         names = [name for block in blocks for name in block]
         return given.values_of(names) if task.exclusive else np.array(names, object)
+
+    def answer(
+        self,
+        X: Rows,
+        *,
+        edges: PairSource = None,
+        interactions: PairSource = None,
+        top: int = 1,
+        target_accuracy: float | None = None,
+        explain: bool = False,
+    ) -> pd.DataFrame:
+        """Give the table that `lexigraph predict` writes, and log its closing remarks, such as on drift.
+
+        Parameters
+        ----------
+        X, edges, interactions
+            As in `fit`. Edges may point at the ids of training rows.
+        top : int, default=1
+            Adds `predicted_2`, `confidence_2` and so on.
+        target_accuracy : float, default=None
+            Such as 0.95. Adds `status` and `suggestion`. `predicted` is then None in the rows to review.
+        explain : bool, default=False
+            Adds the `words`, `neighbours` and `topics` behind each suggestion.
+
+        Returns
+        -------
+        DataFrame
+            With the index of `X`, and labels of the type that `fit` was given.
+
+        Examples
+        --------
+        >>> from lexigraph import Classifier
+        >>> texts = ["steel saucepan", "frying pan", "claw hammer", "cordless drill"] * 10
+        >>> classifier = Classifier("tfidf_lr").fit(texts, [10, 10, 2, 2] * 10)
+        >>> classifier.answer(["claw hammer", "sonnet"], target_accuracy=0.9)["status"].tolist()
+        ['review', 'unfamiliar']
+        """
+        given, pipeline = self._given(), self.pipeline_
+        answerer, table = Answerer(pipeline, top, target_accuracy, explain), as_table(X, pipeline.columns)
+        pairs = as_pairs(edges, "edges"), as_pairs(interactions, "interactions")
+        answers = answerer.table(new_rows(table, *pairs, pipeline.columns, answerer.batch_rows))
+        for note in answerer.notes():
+            log.warning("%s", note)
+        return with_given_answers(answers, given if pipeline.task.exclusive else None).set_axis(table.index)
 
     def _has_hidden_rows(self) -> bool:
         check_is_fitted(self)

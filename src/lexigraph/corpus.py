@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 from lexigraph.parts import Part
 
 PATH_SEPARATOR = ">"  # between the levels of a label that is a path in a category tree
+NO_LABEL = "(none)"  # where rows have several labels, the class of a row to which none applies
 _WHOLE_NUMBER = re.compile(r"(0|-?[1-9][0-9]*)(\.0)?")
 
 

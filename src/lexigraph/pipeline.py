@@ -1,10 +1,10 @@
 """The Pipeline: stages and a learner, free of Hydra, MLflow and the working directory."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -20,7 +20,10 @@ from lexigraph.datasets.given_labels import GivenLabels
 from lexigraph.datasets.table_columns import Columns
 from lexigraph.features.base import Features
 from lexigraph.graphs.base import Graph
-from lexigraph.inference.calibration import Calibration
+from lexigraph.inference.answer import Answer
+from lexigraph.inference.confidence import Confidence
+from lexigraph.inference.familiarity import LabelledRows
+from lexigraph.inference.held_out import fit_confidence, refit_confidence
 from lexigraph.noise.base import Noise
 from lexigraph.ops.blocks import in_blocks
 from lexigraph.parts import Part, fitted
@@ -29,13 +32,6 @@ from lexigraph.text.base import Tokenizer
 from lexigraph.training.learner import Learner, with_rows
 
 NEW_ROWS_PER_BLOCK = 16_384
-CALIBRATION_ROWS = 10_000
-FEWEST_LINKED = 30  # validation rows; with fewer, the rows without links help to calibrate those with
-
-
-class Answer(NamedTuple):
-    probabilities: Scores
-    unlinked: np.ndarray  # the rows that were answered from their text alone
 
 
 class Pipeline(Part, kind="pipeline/standard"):
@@ -46,8 +42,7 @@ class Pipeline(Part, kind="pipeline/standard"):
     columns: Columns = dataclasses.field(default_factory=Columns)  # where new rows have text and ids
 
     task: Task = fitted()
-    calibration: Calibration = fitted()
-    unlinked_calibration: Calibration = fitted()
+    confidence: Confidence = fitted()
     labelled_ids: list[str] = fitted()  # with `labels`, for explanations that name a row's neighbours
     labels: list[str] = fitted()
     given_labels: GivenLabels | None = fitted(default_factory=lambda: None)  # None: they are text
@@ -61,7 +56,7 @@ class Pipeline(Part, kind="pipeline/standard"):
         with runtime.timed("train"):
             self.learner.fit(inputs, supervision, runtime)
         with runtime.timed("calibrate"):
-            self._calibrate(inputs, supervision)
+            self.confidence, self.fitted_rows = fit_confidence(self, inputs, supervision, noise)
         return inputs
 
     def refit(self, corpus: Corpus, rows: np.ndarray, runtime: Runtime, noise: Noise | None = None) -> Inputs:
@@ -73,6 +68,7 @@ class Pipeline(Part, kind="pipeline/standard"):
         inputs, supervision = self.prepare(corpus, rows, rows[:0], runtime, noise)
         self.task.restore(decision_rule)
         self.learner.refit(inputs, supervision, runtime)
+        self.fitted_rows = refit_confidence(self.confidence, inputs, supervision)
         return inputs
 
     def prepare(
@@ -94,17 +90,11 @@ class Pipeline(Part, kind="pipeline/standard"):
             if part:
                 part.write_outputs(folder, results)
 
-    def _calibrate(self, inputs: Inputs, supervision: Supervision) -> None:
-        rows = supervision.val[:: -(-len(supervision.val) // CALIBRATION_ROWS)].copy()
-        labels = supervision.labels[rows]
-        linked = ~self.learner.unlinked_rows(inputs)[rows]
-        linked |= linked.sum() < FEWEST_LINKED
-        logits = Scores.joined(self.learner.logits(inputs, rows[linked]))
-        self.calibration = self.unlinked_calibration = Calibration.fit(
-            self.task, logits, labels[linked], True
-        )
-        if alone := self.learner.unlinked_logits(inputs, rows):
-            self.unlinked_calibration = Calibration.fit(self.task, Scores.joined(alone), labels, False)
+    def restore(self, state: Mapping[str, Any]) -> None:
+        if "calibration" in state:  # formats 1 to 3
+            calibrations = state["calibration"], state["unlinked_calibration"]
+            state = {**state, "confidence": Confidence.of_calibrations(*calibrations)}
+        super().restore(state)
 
     def _fit_stages(self, corpus: Corpus, runtime: Runtime, noise: Noise | None) -> Inputs:
         self.text = self.text.unfitted()
@@ -141,17 +131,20 @@ class Pipeline(Part, kind="pipeline/standard"):
         features = self.features and self.features.transform(documents)
         return Inputs(documents, features, self.graph and self.graph.rewire(documents, clean.graph))
 
-    def probabilities(self, inputs: Inputs, rows: np.ndarray) -> Iterator[Scores]:
+    def answers(self, inputs: Inputs, rows: np.ndarray) -> Iterator[Answer]:
         """In blocks, for rows of the corpus that was fitted."""
-        unlinked = self.learner.unlinked_rows(inputs)
+        standing = self.fitted_rows.standing(self.confidence, inputs, self.learner.unlinked_rows(inputs))
         for block, logits in with_rows(self.learner.logits(inputs, rows), rows):
-            yield self._calibrated(logits, unlinked[block])
+            yield self.confidence.answer(self.task, logits, standing[block])
 
-    def new_probabilities(self, corpus: Corpus, noise: Noise | None = None) -> Iterator[Scores]:
+    def new_answers(self, corpus: Corpus, noise: Noise | None = None) -> Iterator[Answer]:
         """In blocks, for new rows. Their links and interactions may point at fitted rows."""
         corpus = noise.on_corpus(corpus) if noise else corpus
         for rows in in_blocks(np.arange(len(corpus)), NEW_ROWS_PER_BLOCK):
-            yield self.answer(self.new_inputs(corpus.take(rows), noise)).probabilities
+            yield self.answer(self.new_inputs(corpus.take(rows), noise))
+
+    def new_probabilities(self, corpus: Corpus) -> Iterator[Scores]:
+        return (answer.probabilities for answer in self.new_answers(corpus))
 
     def new_inputs(self, corpus: Corpus, noise: Noise | None = None) -> Inputs:
         documents = self._documents(corpus.without_labels(), new=True)
@@ -160,10 +153,10 @@ class Pipeline(Part, kind="pipeline/standard"):
         return Inputs(documents, features, self.graph and self.graph.attach(documents))
 
     def answer(self, inputs: Inputs) -> Answer:
-        unlinked = self.learner.unlinked_rows(inputs)
+        standing = self.confidence.standing(inputs.documents, self.learner.unlinked_rows(inputs))
         blocks = with_rows(self.learner.new_logits(inputs), np.arange(len(inputs)))
-        return Answer(
-            Scores.joined(self._calibrated(logits, unlinked[rows]) for rows, logits in blocks), unlinked
+        return Answer.joined(
+            self.confidence.answer(self.task, logits, standing[rows]) for rows, logits in blocks
         )
 
     def embedding_width(self) -> int:
@@ -179,18 +172,13 @@ class Pipeline(Part, kind="pipeline/standard"):
         blocks = (hidden.cpu().numpy() for hidden in self.learner.new_embeddings(inputs))
         return np.concatenate([np.empty((0, self.embedding_width()), np.float32), *blocks])
 
-    def _calibrated(self, logits: Scores, unlinked: np.ndarray) -> Scores:
-        if unlinked.all():
-            return self.unlinked_calibration.probabilities(self.task, logits)
-        probabilities = self.calibration.probabilities(self.task, logits)
-        if unlinked.any():
-            alone = self.unlinked_calibration.probabilities(self.task, logits[unlinked])
-            probabilities.values[unlinked] = alone.values
-        return probabilities
-
     def _documents(self, corpus: Corpus, new: bool) -> Documents:
         tokens, columns = self.text.transform(corpus.texts), self.extras.transform(corpus)
         return Documents(corpus, tokens, len(self.task.classes), new, columns)
+
+    @property
+    def labelled(self) -> LabelledRows | None:
+        return self.confidence.labelled
 
     @cached_property
     def known_labels(self) -> dict[str, str]:

@@ -109,7 +109,7 @@ def test_a_row_without_links_gets_one_answer_in_the_table_and_as_a_new_text(mode
     evaluation, rows = fitted(corpus, f"model={model}"), np.arange(210, 240)
     pipeline = evaluation.pipeline
     assert pipeline.unlinked_calibration is not pipeline.calibration
-    in_the_table = next(pipeline.probabilities(evaluation.inputs, rows)).values
+    in_the_table = next(pipeline.answers(evaluation.inputs, rows)).probabilities.values
     np.testing.assert_allclose(in_the_table, pipeline.predict_proba(corpus.take(rows)), atol=1e-4)
 
 

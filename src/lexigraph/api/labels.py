@@ -100,3 +100,12 @@ def with_given_labels(predictions: pd.DataFrame, given: GivenLabels, labels: pd.
     if label.dtype == object:
         label = label.astype(pd.array(given.classes).dtype)  # the type that allows missing values
     return predictions.assign(label=label.array, predicted=predicted)
+
+
+def with_given_answers(answers: pd.DataFrame, given: GivenLabels | None) -> pd.DataFrame:
+    """Classes get the given type, an ancestor stays text, and no answer is None."""
+    values = {"": None} | (dict(zip(given.names, given.values, strict=True)) if given else {})
+    for name in answers.filter(regex=r"^(predicted(_\d+)?|suggestion)$"):
+        column = pd.Series([values.get(cell, cell) for cell in answers[name]], dtype=object)
+        answers[name] = column if column.isna().any() else column.infer_objects()
+    return answers

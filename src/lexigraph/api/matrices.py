@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.sparse import csr_array, csr_matrix, issparse, vstack
 
 from lexigraph.core.errors import UserError
-from lexigraph.corpus import without_point_zero
+from lexigraph.corpus import NO_LABEL, without_point_zero
 from lexigraph.datasets.given_labels import GivenLabels
 from lexigraph.tables.reader import cell_text, listed
 
@@ -43,7 +43,7 @@ def free_separator(names: list[str]) -> str:
 def label_lists(matrix: Any, names: list[str]) -> pd.Series:
     """A row of missing values is unlabelled. A row of zeros is an example, of a class for having none."""
     ones, unlabelled = _ones(matrix)
-    nothing = "(none)"
+    nothing = NO_LABEL
     while nothing in names:
         nothing = f"({nothing})"
     labels = np.array(names, object)[ones.indices].tolist()

@@ -3,8 +3,8 @@
 import numpy as np
 
 from lexigraph.core.runtime import Supervision
+from lexigraph.training.learner import NO_FOLD
 
-NO_FOLD = -1
 FEWEST_COUNTED = 4  # examples; classes with fewer count as having this many
 
 

@@ -8,7 +8,6 @@ serves the rows that have none.
 import logging
 from collections.abc import Iterator
 from dataclasses import field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,16 +15,14 @@ import torch
 from scipy.sparse import csr_array
 
 from lexigraph.auto.blender import Blender, Candidates
-from lexigraph.auto.folds import NO_FOLD, class_sizes, deal_folds
+from lexigraph.auto.folds import class_sizes, deal_folds
 from lexigraph.auto.panel import Panel
 from lexigraph.auto.roster import Roster, Specs
-from lexigraph.auto.suspects import suspects
 from lexigraph.auto.training_set import Labels, Problem
 from lexigraph.auto.trust import Trial, looks_random
 from lexigraph.auto.views import Views, degrees, relations_of, rows_of, views_of
 from lexigraph.core.console import log, progress
 from lexigraph.core.errors import UserError
-from lexigraph.core.part_files import SUSPECTS
 from lexigraph.core.runtime import Runtime, Supervision
 from lexigraph.core.scores import Scores, hits_among
 from lexigraph.corpus import path_levels
@@ -33,11 +30,10 @@ from lexigraph.features.ngrams import Ngrams
 from lexigraph.ops.blocks import in_blocks
 from lexigraph.ops.compiled import threaded
 from lexigraph.parts import Count, fitted
-from lexigraph.stages import Inputs, Results
-from lexigraph.tables.writing import write_table
+from lexigraph.stages import Inputs
 from lexigraph.text import copies
 from lexigraph.text.unicode import UnicodeWords
-from lexigraph.training.learner import Learner
+from lexigraph.training.learner import NO_FOLD, Learner
 
 LARGE = 50_000  # training rows, beyond which two folds have to do
 LEAST_SHARE = 0.08  # of a row's best vote; with that many rows, a class with less is not scored
@@ -91,8 +87,8 @@ class Auto(Learner, kind="auto/learner"):
         if names != [source.name for source in self.panel.sources]:  # the blenders know the first fit's
             raise UserError("With the test rows, the refit is past a cap. Raise features.max_rows.")
 
-    def write_outputs(self, folder: Path, results: Results) -> None:
-        write_table(folder / SUSPECTS, suspects(results))
+    def fold_numbers(self) -> np.ndarray:
+        return self._folds
 
     def logits(self, inputs: Inputs, rows: np.ndarray) -> Iterator[Scores]:
         """A row that had a label in the first fit is scored by the panel and the member that never saw it."""

@@ -6,7 +6,7 @@ from itertools import chain
 import numpy as np
 from scipy.sparse import csr_array
 
-from lexigraph.corpus import classes_of, numbered, path_levels, positions, split_labels
+from lexigraph.corpus import NO_LABEL, classes_of, numbered, path_levels, positions, split_labels
 
 MOST_LEVELS = 8
 
@@ -25,13 +25,22 @@ def label_matrix(cells: Sequence[str], separator: str | None, numbers: dict[str,
 
 def set_scores(labels: Sequence[str], predicted: Sequence[str], separator: str | None) -> dict[str, float]:
     """Accuracy and F1 as scikit-learn defines them, over every class that either side names."""
+    hits, sizes = (counts.sum(0, np.float64) for counts in overlaps(labels, predicted, separator))
+    return {"accuracy": float(matches(labels, predicted, separator).mean()), **f1_scores(hits, sizes)}
+
+
+def overlaps(labels: Sequence[str], predicted: Sequence[str], separator: str | None) -> list[csr_array]:
+    """Rows × classes, twice: where both sides have the class, and how many sides do."""
     given, answered = _comparable(labels, predicted, separator)
-    hits, sizes = (given * answered).sum(0, np.float64), (given + answered).sum(0, np.float64)
-    return {
-        "accuracy": float(_equal_rows(given, answered).mean()),
-        "macro_f1": float((2 * hits / sizes).mean()),
-        "micro_f1": float(2 * hits.sum() / sizes.sum()),
-    }
+    return [given * answered, given + answered]
+
+
+def f1_scores(hits: np.ndarray, sizes: np.ndarray) -> dict[str, float]:
+    """From the sums of `overlaps`. Where no side names any class, they agree."""
+    hits, sizes = hits[sizes > 0], sizes[sizes > 0]
+    if not len(sizes):
+        return {"macro_f1": 1, "micro_f1": 1}
+    return {"macro_f1": float((2 * hits / sizes).mean()), "micro_f1": float(2 * hits.sum() / sizes.sum())}
 
 
 def matches(labels: Sequence[str], predicted: Sequence[str], separator: str | None) -> np.ndarray:
@@ -54,8 +63,10 @@ def ranking_scores(labels: Sequence[str], ranked: np.ndarray, separator: str) ->
     }
 
 
-def level_scores(labels: Sequence[str], predicted: Sequence[str], separator: str | None) -> dict[str, float]:
-    """Where labels are paths, the accuracy of their first 1, 2... levels. A shorter path counts whole."""
+def level_matches(
+    labels: Sequence[str], predicted: Sequence[str], separator: str | None
+) -> dict[str, np.ndarray]:
+    """Where labels are paths, whether their first 1, 2... levels are right. A shorter path counts whole."""
     names = sorted({*labels, *predicted})
     paths = [tuple(map(str.strip, path_levels(name, separator))) for name in names]
     given, answered = (positions(side, numbered(names)) for side in (labels, predicted))
@@ -63,12 +74,13 @@ def level_scores(labels: Sequence[str], predicted: Sequence[str], separator: str
     for depth in range(1, min(deepest, MOST_LEVELS) + 1) if deepest > 1 else ():
         numbers: dict[tuple[str, ...], int] = {}
         ancestors = np.array([numbers.setdefault(path[:depth], len(numbers)) for path in paths])
-        scores[f"accuracy_level_{depth}"] = float((ancestors[given] == ancestors[answered]).mean())
+        scores[f"accuracy_level_{depth}"] = ancestors[given] == ancestors[answered]
     return scores
 
 
 def _comparable(labels: Sequence[str], predicted: Sequence[str], separator: str | None) -> list[csr_array]:
-    numbers = numbered(classes_of([*labels, *predicted], separator))
+    classes = classes_of([*labels, *predicted], separator)
+    numbers = numbered([name for name in classes if separator is None or name != NO_LABEL])
     return [label_matrix(side, separator, numbers) for side in (labels, predicted)]
 
 

@@ -16,7 +16,7 @@ from lexigraph.core.errors import UserError
 from lexigraph.core.metrics import label_matrix, ranking_scores, set_scores
 from lexigraph.core.platt import Platt
 from lexigraph.core.scores import Scores
-from lexigraph.corpus import classes_of, numbered
+from lexigraph.corpus import NO_LABEL, classes_of, numbered
 from lexigraph.ops.head import BlockLoss, by_autograd, softmax_cross_entropy
 from lexigraph.parts import Part, fitted
 
@@ -47,6 +47,12 @@ class Task(Part):
     def label_matrix(self, labels: Sequence[str]) -> csr_array:
         """Rows × classes, 1 where the row has the class. Unknown classes are left out."""
         return label_matrix(labels, self.label_separator, self._numbers)
+
+    def cells(self, labels: csr_array) -> list[str]:
+        """The inverse of `label_matrix`."""
+        labels = labels.sorted_indices()
+        names, separator = self._names[labels.indices].tolist(), self.label_separator or ""
+        return [separator.join(names[start:end]) for start, end in pairwise(labels.indptr.tolist())]
 
     def targets(self, labels: csr_array) -> np.ndarray:
         """What a network's loss takes."""
@@ -104,6 +110,10 @@ class Task(Part):
                 f"confidence{suffix}": confidences,
             }
         return columns | self._whole_answer(scores)
+
+    def confidences(self, probabilities: Scores) -> np.ndarray:
+        """That each row's whole prediction is right."""
+        return probabilities.values[:, : probabilities.listed].max(1)
 
     def _whole_answer(self, probabilities: Scores) -> Decisions:
         return {}
@@ -214,17 +224,20 @@ class MultiLabel(Task, kind="task/multi_label"):
     def chosen(self, probabilities: Scores) -> np.ndarray:
         chosen = probabilities.values >= self.threshold
         chosen[:, probabilities.listed :] = False
-        return chosen | super().chosen(probabilities)
+        chosen |= super().chosen(probabilities)
+        if (nothing := self._numbers.get(NO_LABEL)) is not None:  # it stands alone, or not at all
+            columns = probabilities.classes == nothing
+            likeliest = (columns & super().chosen(probabilities)).any(1, keepdims=True)
+            chosen &= columns == likeliest
+        return chosen
+
+    def confidences(self, probabilities: Scores) -> np.ndarray:
+        return expit(self.whole_set(self._log_odds(probabilities, self.chosen(probabilities))))
 
     def _whole_answer(self, probabilities: Scores) -> Decisions:
         """The confidence is that of the whole set. Later ranks are single classes."""
-        chosen = self.chosen(probabilities)
-        sets = probabilities.sparse(chosen).sorted_indices()
-        names = self._names[sets.indices].tolist()
-        return {
-            "predicted": [self.separator.join(names[a:b]) for a, b in pairwise(sets.indptr.tolist())],
-            "confidence": expit(self.whole_set(self._log_odds(probabilities, chosen))),
-        }
+        sets = probabilities.sparse(self.chosen(probabilities))
+        return {"predicted": self.cells(sets), "confidence": self.confidences(probabilities)}
 
     def _log_odds(self, probabilities: Scores, chosen: np.ndarray) -> np.ndarray:
         """That every class is rightly chosen or left, if they were independent."""

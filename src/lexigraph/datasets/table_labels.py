@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from functools import partial
 
 from lexigraph.core.console import counted
-from lexigraph.corpus import split_labels, without_point_zero
+from lexigraph.corpus import NO_LABEL, split_labels, without_point_zero
 from lexigraph.datasets.table_columns import Columns
 from lexigraph.tables.reader import listed
 
@@ -31,6 +31,10 @@ def tidy_labels(cells: Sequence[str], separator: str | None, columns: Columns) -
         labels = [cell] if cell in missing else pieces[cell]  # N/A, where / is the separator
         placeholders = [label for label in labels if without_point_zero(label) in missing or label in missing]
         pieces[cell] = [label for label in labels if label not in placeholders]
+        if separator is not None and NO_LABEL in map(
+            str.casefold, pieces[cell]
+        ):  # any other label outranks it
+            pieces[cell] = [label for label in pieces[cell] if label.casefold() != NO_LABEL] or [NO_LABEL]
         dropped.update(dict.fromkeys(placeholders, count))
 
     notes = []
@@ -65,6 +69,8 @@ def _warnings(classes: set[str], separator: str | None, path_separator: str | No
         notes.append(
             f"kept {listed(ambiguous)} among the classes. A label that means no label "
             f"belongs in 'dataset.missing_labels=[{USUAL},\"{ambiguous[0]}\"]'."
+            + f" If none of the labels applies to a row, write {NO_LABEL}."
+            * (separator is not None)
         )
     if alike := _look_alikes(classes):
         notes.append(f"labels {listed(alike)} look alike, but are separate classes.")

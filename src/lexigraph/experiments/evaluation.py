@@ -1,27 +1,36 @@
 """Split, fit, score, refit. Test labels leave before the fit and return for the score."""
 
 import dataclasses
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from lexigraph.columns.screening import screened
 from lexigraph.core.console import log
-from lexigraph.core.metrics import level_scores
+from lexigraph.core.metrics import matches
+from lexigraph.core.part_files import SUSPECTS
 from lexigraph.core.runtime import Runtime
-from lexigraph.core.scores import Scores
 from lexigraph.corpus import Corpus
 from lexigraph.experiments.config import wiring
 from lexigraph.experiments.config.settings import Settings
+from lexigraph.experiments.scoring import expected_accuracy, scores_with_intervals, twin_scores
 from lexigraph.experiments.splits import UNLABELLED, Split, split_corpus
+from lexigraph.inference.answer import Answer
+from lexigraph.inference.drift import Drift
+from lexigraph.inference.review import Review
+from lexigraph.inference.suspects import chances_wrong
 from lexigraph.noise.base import Noise
 from lexigraph.pipeline import Pipeline
 from lexigraph.stages import Inputs, Results
-from lexigraph.training.learner import with_rows
+from lexigraph.tables.writing import write_table
+from lexigraph.text.copies import copy_keys, leaders
+
+TARGETS = (0.8, 0.9, 0.95, 0.99)
 
 
 @dataclass(frozen=True)
@@ -32,11 +41,18 @@ class Predictions:
     confidence: np.ndarray
     log_ratio: np.ndarray  # how much likelier the prediction is than the label
     scores: dict[str, np.ndarray]  # the metrics that are means over rows, such as the loss
+    accepted: np.ndarray  # rows × TARGETS
 
     @classmethod
     def blank(cls, rows: int) -> "Predictions":
         zeros = partial(np.zeros, rows, np.float32)
-        return cls(np.full(rows, "", object), zeros(), zeros(), defaultdict(zeros))
+        return cls(
+            np.full(rows, "", object),
+            zeros(),
+            zeros(),
+            defaultdict(zeros),
+            np.zeros((rows, len(TARGETS)), bool),
+        )
 
 
 def evaluate(
@@ -101,16 +117,24 @@ class Evaluation:
         self.inputs = self.pipeline.fit(
             corpus, split.rows("train"), split.rows("val"), self.runtime, self.training_noise
         )
+        self._final_inputs, self.cross_validated = (
+            self.inputs,
+            self.pipeline.learner.fold_numbers() is not None,
+        )
+        self.keys = np.zeros(len(self.corpus), np.uint64)
+        self.keys[self.present] = self.pipeline.fitted_rows.keys
+        self.keys[self.absent] = copy_keys(self.corpus.take(self.absent).texts)
         return self.inputs
 
     def measure(self) -> None:
         """Fills in `predictions`, `metrics` and, with noise, the scores at each of its levels."""
         self.predictions = self.predict()
         self.metrics = self.score(self.predictions)
+        self.metrics |= self._twins() | self._targets() | self._unlabelled(self.present)
         self.noise_scores: list[dict[str, float]] = []
         if self.noise:
             first, *others = self.noise.levels
-            self.noise_scores = [{"level": first, **self.metrics}]
+            self.noise_scores = [{"level": first, **self.score(self.predictions)}]
             self.noise_scores += [{"level": level, **self.score(self.predict(level))} for level in others]
             facts = self.noise.facts(self.inputs.features)
             self.metrics |= {f"noise/{name}": value for name, value in facts.items()}
@@ -122,23 +146,22 @@ class Evaluation:
             self.pipeline.noised(self.inputs, noise) if noise and not self.training_noise else self.inputs
         )
         predictions = Predictions.blank(len(self.corpus))
-        self._fill(predictions, self.present, self.pipeline.probabilities(inputs, np.arange(len(inputs))))
-        self._fill(
-            predictions, self.absent, self.pipeline.new_probabilities(self.corpus.take(self.absent), noise)
-        )
+        self._fill(predictions, self.present, self.pipeline.answers(inputs, np.arange(len(inputs))))
+        self._fill(predictions, self.absent, self.pipeline.new_answers(self.corpus.take(self.absent), noise))
         return predictions
 
     def score(self, predictions: Predictions) -> dict[str, float]:
         metrics: dict[str, float] = {}
         for name in ("val", "test") if self.score_test else ("val",):
             if len(rows := self.split.rows(name)):
-                task, pair = (
+                scores = scores_with_intervals(
                     self.pipeline.task,
-                    (self.labels[rows].tolist(), predictions.predicted[rows].tolist()),
+                    self.labels[rows].tolist(),
+                    predictions.predicted[rows].tolist(),
+                    {metric: each[rows] for metric, each in predictions.scores.items()},
+                    self._leaders(rows),
+                    self.corpus.path_separator,
                 )
-                scores = task.score(*pair)
-                scores |= {metric: float(each[rows].mean()) for metric, each in predictions.scores.items()}
-                scores |= level_scores(*pair, self.corpus.path_separator) if task.exclusive else {}
                 metrics |= {f"{name}/{metric}": value for metric, value in scores.items()}
         return metrics
 
@@ -146,9 +169,30 @@ class Evaluation:
         """Trains again on every label. Unlabelled rows get the new model's predictions."""
         labelled, unlabelled = self.split.rows("train", "val", "test"), self.split.rows(UNLABELLED)
         runtime = dataclasses.replace(self.runtime.unreported(), seconds={})
-        inputs = self.pipeline.refit(self.corpus, labelled, runtime, self.training_noise)
+        self._final_inputs = self.pipeline.refit(self.corpus, labelled, runtime, self.training_noise)
         if len(unlabelled):
-            self._fill(self.predictions, unlabelled, self.pipeline.probabilities(inputs, unlabelled))
+            self._fill(self.predictions, unlabelled, self.pipeline.answers(self._final_inputs, unlabelled))
+            self.metrics |= self._unlabelled(np.arange(len(self.corpus)))
+
+    def answer(self, rows: np.ndarray) -> Answer:
+        """The final model's. Without a refit, a learner with folds answers labelled rows out of fold."""
+        if len(self._final_inputs) < len(self.corpus):
+            return Answer.joined(self.pipeline.new_answers(self.corpus.take(rows)))
+        return Answer.joined(self.pipeline.answers(self._final_inputs, rows))
+
+    def suspects(self) -> dict[str, np.ndarray]:
+        """The labelled rows that were scored without their labels, those likeliest to be wrong first."""
+        rows = self._shown() if self.cross_validated else np.empty(0, int)
+        labels, predictions = self.labels[rows], self.predictions
+        counts = Counter(labels.tolist())
+        shares = np.array([counts[label] for label in labels.tolist()]) / max(len(rows), 1)
+        chances = chances_wrong(
+            predictions.confidence[rows], self._right(rows), predictions.scores["loss"][rows], shares
+        )
+        order = np.argsort(-chances, kind="stable")
+        columns = {name: column[rows] for name, column in self.table().items() if name != "split"}
+        columns |= {"chance_wrong": chances, "suspect": chances >= 0.5, "row": rows}
+        return {name: column[order] for name, column in columns.items()}
 
     def table(self) -> dict[str, Any]:
         """The columns of predictions.csv."""
@@ -160,8 +204,16 @@ class Evaluation:
             "confidence": self.predictions.confidence,
         }
 
+    def write_outputs(self, folder: Path) -> None:
+        """The files that only some pipelines have."""
+        self.pipeline.write_outputs(folder, self.results())
+        if self.cross_validated:
+            write_table(
+                folder / SUSPECTS, {name: each for name, each in self.suspects().items() if name != "row"}
+            )
+
     def results(self) -> Results:
-        shown = self.split.rows("train", "val", *["test"] * self.score_test)
+        shown = self._shown()
         columns = self.table() | {
             "log_loss": self.predictions.scores["loss"],
             "log_ratio": self.predictions.log_ratio,
@@ -173,12 +225,53 @@ class Evaluation:
             {name: column[shown] for name, column in columns.items()},
         )
 
-    def _fill(self, predictions: Predictions, rows: np.ndarray, blocks: Iterable[Scores]) -> None:
-        task = self.pipeline.task
-        for block, probabilities in with_rows(blocks, rows):
-            decisions = task.decide(probabilities)
-            predictions.predicted[block] = decisions["predicted"]
-            predictions.confidence[block] = decisions["confidence"]
+    def _shown(self) -> np.ndarray:
+        return self.split.rows("train", "val", *["test"] * self.score_test)
+
+    def _right(self, rows: np.ndarray) -> np.ndarray:
+        pair = self.labels[rows].tolist(), self.predictions.predicted[rows].tolist()
+        return matches(*pair, self.pipeline.task.label_separator)
+
+    def _leaders(self, rows: np.ndarray) -> np.ndarray:
+        groups = self.corpus.groups
+        return leaders(self.keys[rows], groups and [groups[row] for row in rows.tolist()])
+
+    def _twins(self) -> dict[str, float]:
+        if not (self.score_test and len(rows := self.split.rows("test"))):
+            return {}
+        learned = self.present[self.pipeline.fitted_rows.learned]
+        scores = twin_scores(self._right(rows), self.keys[rows], self.keys[learned])
+        return {f"test/{name}": value for name, value in scores.items()}
+
+    def _targets(self) -> dict[str, float]:
+        """What each target accuracy accepts of the test rows, or else of the validation rows."""
+        rows = self.split.rows("test") if self.score_test else []
+        rows = np.asarray(rows) if len(rows) else self.split.rows("val")
+        right, metrics = self._right(rows), {}
+        for target, accepted in zip(TARGETS, self.predictions.accepted[rows].T, strict=True):
+            metrics[f"target/{target}/coverage"] = float(accepted.mean())
+            if accepted.any():
+                metrics[f"target/{target}/accuracy"] = float(right[accepted].mean())
+        return metrics
+
+    def _unlabelled(self, fitted: np.ndarray) -> dict[str, float]:
+        """`fitted` are the rows of the corpus that the pipeline was last fitted on."""
+        if not len(rows := self.split.rows(UNLABELLED)):
+            return {}
+        known = self.pipeline.fitted_rows
+        drift = Drift(known.labelled)
+        drift.add(known.familiarity[np.searchsorted(fitted, rows)])
+        calibration, confidence = self.pipeline.confidence.calibration, self.predictions.confidence[rows]
+        scores = expected_accuracy(confidence, leaders(self.keys[rows], None), calibration, drift.excess)
+        return {f"{UNLABELLED}/{name}": value for name, value in (scores | {"drift": drift.excess}).items()}
+
+    def _fill(self, predictions: Predictions, rows: np.ndarray, answers: Iterable[Answer]) -> None:
+        task, reviews = self.pipeline.task, [Review(self.pipeline, target) for target in TARGETS]
+        for answer in answers:
+            block, rows, probabilities = rows[: len(answer)], rows[len(answer) :], answer.probabilities
+            predictions.predicted[block] = task.decide(probabilities)["predicted"]
+            predictions.confidence[block] = answer.confidence
+            predictions.accepted[block] = np.column_stack([review.accepted(answer) for review in reviews])
             for metric, values in task.row_scores(probabilities, self.labels[block].tolist()).items():
                 predictions.scores[metric][block] = values
             of_prediction = task.log_losses(probabilities, task.chosen(probabilities))

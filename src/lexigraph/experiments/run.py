@@ -110,7 +110,7 @@ class Experiment:
 
     def _save(self, folder: Path, evaluation: Evaluation) -> None:
         self.pipeline.save(folder / run_folder.MODEL)
-        self.pipeline.write_outputs(folder, evaluation.results())
+        evaluation.write_outputs(folder)
         write_table(folder / run_folder.PREDICTIONS, evaluation.table())
         self._save_scored_rows(folder, evaluation)
         # Not every epoch validates.

@@ -1,48 +1,115 @@
-"""Accepts the predictions that meet a target accuracy, and leaves the rest for review."""
+"""Accepts the predictions that keep a target accuracy, and leaves the rest for review."""
 
+import math
 from collections import defaultdict
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from lexigraph.core.errors import UserError
 from lexigraph.core.task import Decisions
 from lexigraph.corpus import path_levels
-from lexigraph.inference.coverage import threshold_for
+from lexigraph.inference.answer import Answer
+from lexigraph.inference.calibration import Calibration
+from lexigraph.inference.coverage import growth_needed, least_confidence, rows_needed, threshold_for
 from lexigraph.ops.blocks import in_blocks
-from lexigraph.pipeline import Answer, Pipeline
+from lexigraph.text.copies import BLANK
+
+if TYPE_CHECKING:
+    from lexigraph.pipeline import Pipeline
+
+LOWER_TARGETS = (0.95, 0.9, 0.85, 0.8, 0.7, 0.6)
+MOST_GROWTH = 4  # times the labels; beyond it, what they teach matters more than what they vouch for
 
 
 class Review:
     """Where labels are paths, a row that is not accepted falls back to its deepest sure ancestor."""
 
-    def __init__(self, pipeline: Pipeline, target: float) -> None:
-        self.target = target
-        self.linked, self.unlinked = (
-            threshold_for(target, calibration.confidences, calibration.right)
-            for calibration in (pipeline.calibration, pipeline.unlinked_calibration)
+    def __init__(self, pipeline: "Pipeline", target: float) -> None:
+        if not 0 < target < 1:
+            raise UserError(f"The target accuracy is {target}. Give a share between 0 and 1, such as 0.95.")
+        self.target, self.confidence = target, pipeline.confidence
+        self.linked = _threshold(target, self.confidence.calibration)
+        self.unlinked = _threshold(target, self.confidence.unlinked_calibration)
+        twins = self.confidence.twins
+        vouched = twins and twins.compared and twins.compared >= rows_needed(target, twins.agreement)
+        self.twinned = least_confidence(target) if vouched else math.inf
+        self._paths = (
+            pipeline.task.classes if pipeline.task.exclusive else [],
+            pipeline.columns.path_separator,
         )
-        classes = pipeline.task.classes if pipeline.task.exclusive else []
-        self.ancestors, self.members = _ancestors(classes, pipeline.columns.path_separator)
+
+    @cached_property
+    def _tree(self) -> tuple[np.ndarray, csr_array]:
+        return _ancestors(*self._paths)
+
+    @property
+    def ancestors(self) -> np.ndarray:
+        return self._tree[0]
+
+    def accepted(self, answer: Answer) -> np.ndarray:
+        standing = answer.standing
+        thresholds = np.where(standing.unlinked, self.unlinked, self.linked)
+        thresholds = np.where(standing.keys == BLANK, thresholds, np.minimum(thresholds, self.twinned))
+        return (answer.confidence >= thresholds) & ~standing.unfamiliar
 
     def apply(self, answer: Answer, decisions: Decisions) -> dict[str, Any]:
-        """The decisions with `status` (accepted, ancestor or review) and the model's `suggestion`."""
-        suggestion, confidence = np.array(decisions["predicted"], object), decisions["confidence"].copy()
-        accepted = confidence >= np.where(answer.unlinked, self.unlinked, self.linked)
-        predicted, status = np.where(accepted, suggestion, ""), np.where(accepted, "accepted", "review")
-        for block in in_blocks(np.flatnonzero(~accepted)) if len(self.ancestors) else ():
-            mass = answer.probabilities[block].sums(self.members)
-            sure = mass >= max(self.target, 0.5)
-            found = sure.any(1)
-            rows, deepest = block[found], sure[found].argmax(1)
-            predicted[rows], status[rows] = self.ancestors[deepest], "ancestor"
-            confidence[rows] = np.minimum(mass[found, deepest], 1)
-        return decisions | {
-            "predicted": predicted,
-            "confidence": confidence,
+        """The decisions with `status` and the model's `suggestion`, and `ancestor_confidence` for paths."""
+        suggestion, accepted = np.array(decisions["predicted"], object), self.accepted(answer)
+        status = np.select([accepted, answer.unfamiliar], ["accepted", "unfamiliar"], "review").astype(object)
+        columns = {
+            "predicted": np.where(accepted, suggestion, ""),
+            "confidence": answer.confidence,
             "status": status,
             "suggestion": suggestion,
         }
+        if len(self.ancestors):
+            columns["ancestor_confidence"] = np.full(len(answer), np.nan, np.float32)
+            for block in in_blocks(np.flatnonzero(status == "review")):
+                mass = answer.probabilities[block].sums(self._tree[1])
+                sure = mass >= max(self.target, 0.5)
+                found = sure.any(1)
+                rows, deepest = block[found], sure[found].argmax(1)
+                columns["predicted"][rows], status[rows] = self.ancestors[deepest], "ancestor"
+                columns["ancestor_confidence"][rows] = np.minimum(mass[found, deepest], 1)
+        return decisions | columns
+
+    def notes(self) -> list[str]:
+        """Why rows cannot be accepted, if so, and what would change that."""
+        linked, alone = self.confidence.calibration, self.confidence.unlinked_calibration
+        if self.confidence.new_rows_unlinked:
+            return [self._shortfall("", alone)] if math.isinf(self.unlinked) else []
+        if math.isinf(self.linked):
+            return [self._shortfall("" if math.isinf(self.unlinked) else " with links", linked)]
+        return [self._shortfall(" without links", alone)] if math.isinf(self.unlinked) else []
+
+    def _shortfall(self, which: str, calibration: Calibration) -> str:
+        labelled, twins = self.confidence.labelled, self.confidence.twins
+        growth = growth_needed(self.target, calibration.confidences, calibration.right)
+        labels = len(np.unique(twins.texts)) if twins else 0
+        if not labelled:
+            mend = "Label more rows"
+        elif growth <= MOST_GROWTH:
+            mend = f"About {_rounded_up((growth - 1) * labels):,} more labels would do"
+        else:
+            mend = f"It would take at least {_rounded_up(labels):,} more labels"
+        lower = [t for t in LOWER_TARGETS if t < self.target and math.isfinite(_threshold(t, calibration))]
+        return (
+            f"Too few of the {len(calibration.right):,} held-out rows are sure and right to promise "
+            f"{100 * self.target:g}% for any row{which}. {mend}"
+            + (f"; a target of {lower[0]:g} can be kept now." if lower else ".")
+        )
+
+
+def _threshold(target: float, calibration: Calibration) -> float:
+    return threshold_for(target, calibration.confidences, calibration.right)
+
+
+def _rounded_up(count: float) -> int:
+    step = 10 ** max(int(math.log10(max(count, 1))) - 1, 1)
+    return max(math.ceil(count / step), 1) * step
 
 
 def _ancestors(classes: list[str], separator: str | None) -> tuple[np.ndarray, csr_array]:

@@ -25,6 +25,7 @@ from lexigraph.training.memory import check_memory, training_bytes
 from lexigraph.training.optimizers import Optimizer
 from lexigraph.training.placement import device_for
 
+NO_FOLD = -1
 LARGEST_LOGIT = 1e30  # calibration could take a larger one past float32
 
 
@@ -49,6 +50,10 @@ class Learner(Part):
     def refit(self, inputs: Inputs, supervision: Supervision, runtime: Runtime) -> None:
         """Learns afresh from every label, with no validation rows, and keeps what `fit` chose on them."""
         self.fit(inputs, supervision, runtime)
+
+    def fold_numbers(self) -> np.ndarray | None:
+        """Each row's fold or NO_FOLD, if it learns from all labels and `logits` scores them out of fold."""
+        return None
 
     def logits(self, inputs: Inputs, rows: np.ndarray) -> Iterator[Scores]:
         """For rows that were present in training."""

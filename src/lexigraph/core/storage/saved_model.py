@@ -13,7 +13,7 @@ from lexigraph.core.storage import archive
 from lexigraph.core.storage.cache import file_fingerprint
 from lexigraph.parts import Part
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 MANIFEST = "model.json"
 
 

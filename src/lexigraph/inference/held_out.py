@@ -1,0 +1,111 @@
+"""Fits a pipeline's confidence to the rows that its learner scored without their labels."""
+
+import dataclasses
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from lexigraph.core.runtime import Supervision
+from lexigraph.core.scores import Scores
+from lexigraph.inference.answer import Standing
+from lexigraph.inference.calibration import Calibration
+from lexigraph.inference.confidence import Confidence
+from lexigraph.inference.familiarity import Familiarity, LabelledRows
+from lexigraph.inference.twins import Twins
+from lexigraph.noise.base import Noise
+from lexigraph.stages import Documents, Inputs
+from lexigraph.text.copies import BLANK, copy_keys, leaders
+from lexigraph.training.learner import NO_FOLD
+
+if TYPE_CHECKING:
+    from lexigraph.pipeline import Pipeline
+
+CALIBRATION_ROWS = 20_000
+FEWEST_LINKED = 30  # held-out rows; with fewer, the rows without links help to calibrate those with
+
+
+@dataclass(frozen=True)
+class FittedRows:
+    """What is known of the fitted corpus's rows. It is not saved."""
+
+    documents: Documents
+    learned: np.ndarray  # the rows whose labels the model has learned from
+    folds: np.ndarray  # each row's; the model that scores a row in a fold has not seen that fold's labels
+    keys: np.ndarray  # each row's copy key
+    labelled: LabelledRows
+    familiarity: Familiarity
+
+    @classmethod
+    def of(
+        cls, documents: Documents, supervision: Supervision, learned: np.ndarray, folds: np.ndarray
+    ) -> "FittedRows":
+        labelled = LabelledRows.of(documents, learned, supervision.task.cells(supervision.labels[learned]))
+        familiarity = labelled.fold_familiarity(documents.tokens, folds, folds[learned])
+        return cls(documents, learned, folds, copy_keys(documents.corpus.texts), labelled, familiarity)
+
+    def standing(self, confidence: Confidence, inputs: Inputs, unlinked: np.ndarray) -> Standing:
+        documents, familiarity, keys = inputs.documents, self.familiarity, self.keys
+        if documents is not self.documents:  # they have been noised
+            familiarity = self.labelled.fold_familiarity(
+                documents.tokens, self.folds, self.folds[self.learned]
+            )
+            keys = copy_keys(documents.corpus.texts)
+        # A row in a fold is held out with its copies.
+        return confidence.standing(
+            documents, unlinked, familiarity, np.where(self.folds == NO_FOLD, keys, BLANK)
+        )
+
+
+def fit_confidence(
+    pipeline: "Pipeline", inputs: Inputs, supervision: Supervision, noise: Noise | None
+) -> tuple[Confidence, FittedRows]:
+    learner, task, corpus = pipeline.learner, pipeline.task, inputs.documents.corpus
+    if cross_validated := (folds := learner.fold_numbers()) is not None:
+        learned = np.flatnonzero(folds != NO_FOLD)
+    else:
+        learned, folds = supervision.train, np.full(len(inputs), NO_FOLD)
+        folds[supervision.val] = 0
+    fitted, rows = (
+        FittedRows.of(inputs.documents, supervision, learned, folds),
+        np.flatnonzero(folds != NO_FOLD),
+    )
+    rows = rows[np.unique(leaders(fitted.keys[rows], None))]  # a copy tells nothing new
+    rows = rows[:: -(-len(rows) // CALIBRATION_ROWS)].copy()
+    labels, familiarity = supervision.labels[rows], fitted.familiarity[rows]
+    fitted.labelled.held_out_nearness = np.sort(familiarity.nearness)
+
+    linked = ~learner.unlinked_rows(inputs)[rows]
+    linked |= linked.sum() < FEWEST_LINKED
+    logits = Scores.joined(learner.logits(inputs, rows[linked]))
+    calibration = Calibration.fit(task, logits, labels[linked], familiarity[linked], True)
+    confidence = Confidence.of_calibrations(calibration, calibration)
+    if pipeline.graph and not cross_validated and not pipeline.graph.usable_pairs(corpus):
+        # A new text joins such a graph otherwise than its nodes did.
+        as_new = dataclasses.replace(corpus.take(rows), links={}, interactions=None)
+        alone, confidence.new_rows_unlinked = learner.new_logits(pipeline.new_inputs(as_new, noise)), True
+    else:
+        alone = learner.unlinked_logits(inputs, rows)
+        confidence.uses_links = alone is not None
+    if alone:
+        confidence.unlinked_calibration = Calibration.fit(
+            task, Scores.joined(alone), labels, familiarity, False
+        )
+    _remember(confidence, fitted, supervision)
+    return confidence, fitted
+
+
+def refit_confidence(confidence: Confidence, inputs: Inputs, supervision: Supervision) -> FittedRows:
+    """The calibration stays. The labelled rows are now all of them."""
+    fitted = FittedRows.of(inputs.documents, supervision, supervision.train, np.full(len(inputs), NO_FOLD))
+    assert confidence.labelled
+    fitted.labelled.held_out_nearness = confidence.labelled.held_out_nearness
+    _remember(confidence, fitted, supervision)
+    return fitted
+
+
+def _remember(confidence: Confidence, fitted: FittedRows, supervision: Supervision) -> None:
+    right, rows = confidence.calibration.right, fitted.learned
+    accuracy = float((right.sum() + 1) / (len(right) + 2))
+    confidence.labelled = fitted.labelled
+    confidence.twins = Twins.of(supervision.task, fitted.keys[rows], supervision.labels[rows], accuracy)

@@ -1,0 +1,76 @@
+"""A row whose text is a copy of labelled rows is as sure as copies are to agree.
+
+Held-out rows cannot show this, because a row's copies are always held out with it.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+from xxhash import xxh3_64_intdigest
+
+from lexigraph.core.scores import Scores
+from lexigraph.core.task import Task
+from lexigraph.parts import Part
+from lexigraph.text.copies import BLANK
+
+USUAL_TRUST, USUAL_TEXTS = 0.75, 3  # what is assumed, and how many labelled texts with copies outweigh it
+
+
+class Twins(Part, kind="confidence/twins"):
+    """The arrays have an entry for each labelled row, and are sorted."""
+
+    texts: np.ndarray  # copy keys
+    answers: np.ndarray  # a code for the row's labels
+    pairs: np.ndarray  # the two added
+    accuracy: float  # the model's, without a twin
+    compared: int  # distinct texts that have several labelled rows
+    agreed: float  # the sum, over those, of the chance that two of their rows have the same labels
+
+    @classmethod
+    def of(cls, task: Task, keys: np.ndarray, labels: csr_array, accuracy: float) -> Self:
+        answers = labels.astype(np.uint64) @ _codes(tuple(task.classes))
+        texts, pairs = np.sort(keys[keys != BLANK]), np.sort((keys + answers)[keys != BLANK])
+        copies, same = _count(texts, keys), _count(pairs, keys + answers)
+        copies, same = copies[copies > 1], same[copies > 1]
+        return cls(
+            texts=texts,
+            answers=np.sort(answers),
+            pairs=pairs,
+            accuracy=accuracy,
+            compared=round(float((1 / copies).sum())),
+            agreed=float(((same - 1) / (copies - 1) / copies).sum()),
+        )
+
+    @property
+    def agreement(self) -> np.ndarray:
+        return np.array(self.agreed / max(self.compared, 1))
+
+    def count(self, keys: np.ndarray) -> np.ndarray:
+        return _count(self.texts, keys)
+
+    def confidences(self, task: Task, probabilities: Scores, keys: np.ndarray, own: np.ndarray) -> np.ndarray:
+        """For rows that have twins. `own` is the model's confidence, which the twins have inflated."""
+        gain = (self.agreed - self.compared * self.accuracy) / (1 - self.accuracy)
+        trust = np.clip((gain + USUAL_TRUST * USUAL_TEXTS) / (self.compared + USUAL_TEXTS), 0, 0.999)
+        agreeing = _count(self.pairs, keys + _answers(task, probabilities)) / self.count(keys)
+        return trust * agreeing + (1 - trust) * (trust * self.accuracy + (1 - trust) * own)
+
+    def base_rates(self, task: Task, probabilities: Scores) -> np.ndarray:
+        """The share of all labelled rows that have each row's answer."""
+        return _count(self.answers, _answers(task, probabilities)) / len(self.answers)
+
+
+@lru_cache(1)
+def _codes(classes: Sequence[str]) -> np.ndarray:
+    return np.array([xxh3_64_intdigest(name.encode(errors="replace")) for name in classes], np.uint64)
+
+
+def _answers(task: Task, probabilities: Scores) -> np.ndarray:
+    return (_codes(tuple(task.classes))[probabilities.classes] * task.chosen(probabilities)).sum(1)
+
+
+def _count(ordered: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    return np.searchsorted(ordered, keys, "right") - np.searchsorted(ordered, keys, "left")
