@@ -10,7 +10,7 @@ from lexigraph.tables.reader import folded
 
 PREFIX = "lexigraph_"
 
-Cells = list[Any] | np.ndarray  # a matrix is a column of lists, and a masked number is an empty cell
+Cells = list[Any] | np.ndarray  # a matrix is a column of lists, and NaN or a masked number is an empty cell
 Batch = Mapping[str, Cells]
 
 

@@ -149,7 +149,7 @@ def arrow_column(cells: Cells) -> Any:
     if isinstance(cells, np.ndarray) and cells.ndim == 2:
         return pa.ListArray.from_arrays(np.arange(len(cells) + 1) * cells.shape[1], cells.ravel())
     typed = is_numeric(cells) or (len(cells) > 0 and not isinstance(cells[0], str))
-    return pa.array(cells, None if typed else pa.string())
+    return pa.array(cells, None if typed else pa.string(), from_pandas=True)  # NaN is null
 
 
 def _json_lines(columns: Batch) -> bytes:
@@ -162,7 +162,7 @@ def delimited_cells(cells: Cells, separator: str, quotes: bool = True) -> Iterat
     values = as_list(cells)
     if is_numeric(cells):
         spell: Callable[[Any], str] = "{:.6g}".format if np.asarray(cells).dtype.kind == "f" else str
-        return ("" if value is None else spell(value) for value in values)
+        return ("" if value is None or value != value else spell(value) for value in values)
     if not quotes:
         return map(guard, map(partial(re.compile(f"[{separator}\r\n]").sub, " "), values))
     # Not csv.writer: before Python 3.13 it can leave a lone carriage return unquoted, splitting the row.

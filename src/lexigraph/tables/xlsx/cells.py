@@ -88,7 +88,7 @@ def rows_in(xml: bytes, span: range) -> Iterator[Row]:
 
 def cell_xml(prefix: str, column: int, row: int, value: Any, style: int) -> str:
     """Text is stored as text, so nothing in it is ever run as a formula. `prefix` is the sheet's own."""
-    if value is None or value == "":
+    if value is None or value == "" or value != value:
         return ""
     start = f'<{prefix}c r="{column_letters(column)}{row}" s="{style}"'
     if not isinstance(value, str):

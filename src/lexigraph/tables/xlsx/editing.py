@@ -106,7 +106,8 @@ def _summarise(sheet: Sheet, styles: Styles, rows: Sequence[Sequence[Any]]) -> N
         sheet.set_width(column, _width([row[column] for row in rows if len(row) > max(column, 1)]))
 
     def values_of(row: int) -> Values:
-        return {column: (cell, by_type.get(type(cell), 0)) for column, cell in enumerate(rows[row - 1])}
+        cells = (round(cell, 4) if isinstance(cell, float) else cell for cell in rows[row - 1])
+        return {column: (cell, by_type.get(type(cell), 0)) for column, cell in enumerate(cells)}
 
     sheet.write(Area(0, 1, width - 1, len(rows)), range(1, len(rows) + 1), values_of)
 

@@ -1,0 +1,103 @@
+"""What one round of labelling proposes for each row of a table."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from lexigraph.corpus import Corpus, numbered
+from lexigraph.experiments.evaluation import Evaluation
+from lexigraph.inference.explain import telling_words
+from lexigraph.inference.review import Review
+from lexigraph.labelling.choosing import label_next
+from lexigraph.labelling.groups import Group, unfamiliar_groups
+from lexigraph.labelling.growth import Growth, growth
+from lexigraph.labelling.our_columns import ANCESTOR, FOR_PATHS, GIVEN, NAMES, REVIEW, SUSPECT, UNFAMILIAR
+
+NEAREST_CHARACTERS = 200
+DIGITS = 4  # of a confidence
+
+_EXPECTED = "unlabelled/expected_accuracy"
+
+
+@dataclass
+class Proposals:
+    columns: dict[str, Any]  # those of `our_columns`
+    target: float | None = None  # None: there were too few labels for a model
+    expected: tuple[float, ...] = ()  # the accuracy of all unlabelled rows' suggestions, and its interval
+    groups: list[Group] = field(default_factory=list)
+    growth: Growth | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+def first_batch(corpus: Corpus, batch: int | None, seed: int) -> Proposals:
+    """Without a model there is only the choice of rows to label."""
+    labels = np.array(corpus.labels, object)
+    columns: dict[str, Any] = {name: [""] * len(corpus) for name in NAMES}
+    columns |= {
+        "confidence": np.full(len(corpus), np.nan),
+        "status": np.where(labels == "", REVIEW, GIVEN).astype(object),
+        "label_next": _ranks(corpus, None, batch, seed),
+        "predicted": labels,
+    }
+    return Proposals(columns)
+
+
+def proposals(evaluation: Evaluation, target: float, batch: int | None, seed: int) -> Proposals:
+    pipeline, corpus = evaluation.pipeline, evaluation.corpus
+    labels = np.array(corpus.labels, object)
+    given = labels != ""
+    answer, review = evaluation.answer(np.arange(len(corpus))), Review(pipeline, target)
+    decided = review.apply(answer, pipeline.task.decide(answer.probabilities, top=2))
+
+    status = np.where(given, GIVEN, decided["status"]).astype(object)
+    suspects = evaluation.suspects()
+    status[suspects["row"][suspects["suspect"]]] = SUSPECT
+    groups, group_names = (
+        unfamiliar_groups(corpus, answer.unfamiliar, decided["confidence"]),
+        [""] * len(corpus),
+    )
+    for group in groups:
+        status[group.rows[status[group.rows] == REVIEW]] = UNFAMILIAR
+        for row in group.rows.tolist():
+            group_names[row] = group.name
+
+    row_of = numbered(corpus.ids)
+    rows = np.array([*map(row_of.get, pipeline.labelled.ids), -1])[answer.familiarity.nearest].tolist()
+    best, second = answer.probabilities.ranked(2)[1].T
+    columns = {
+        "suggestion": decided["suggestion"],
+        "confidence": decided["confidence"].astype(float).round(DIGITS),
+        "status": status,
+        "label_next": _ranks(corpus, 1 - (best - second), batch, seed),
+        "predicted": np.where(given, labels, decided["predicted"]),
+        "runner_up": decided["predicted_2"],
+        "words": telling_words(pipeline, corpus, answer.probabilities),
+        "nearest_text": [_shortened(corpus.texts[row]) if row >= 0 else "" for row in rows],
+        "nearest_label": [labels[row] if row >= 0 else "" for row in rows],
+        "unfamiliar_group": group_names,
+    }
+    if FOR_PATHS in decided:
+        columns[FOR_PATHS] = np.ma.array(
+            decided[FOR_PATHS].astype(float).round(DIGITS), mask=status != ANCESTOR
+        )
+
+    metrics = evaluation.metrics
+    expected = (
+        tuple(metrics[_EXPECTED + end] for end in ("", "_low", "_high")) if _EXPECTED in metrics else ()
+    )
+    curve = growth(corpus, expected[0], seed) if expected else None
+    return Proposals(columns, target, expected, groups, curve, review.notes())
+
+
+def _ranks(corpus: Corpus, doubt: np.ndarray | None, batch: int | None, seed: int) -> np.ndarray:
+    if batch is None:
+        batch = int(np.clip((corpus.labels or []).count("") // 10, 10, 200))
+    ranks, rows = np.zeros(len(corpus), int), label_next(corpus, doubt, batch, seed)
+    ranks[rows] = np.arange(len(rows)) + 1
+    return np.ma.masked_equal(ranks, 0)
+
+
+def _shortened(text: str) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= NEAREST_CHARACTERS else f"{text[: NEAREST_CHARACTERS - 3]}..."
