@@ -9,7 +9,7 @@ from lexigraph.reporting.report.coverage import calibration
 from lexigraph.reporting.report.lead import Lead
 from lexigraph.reporting.report.mistakes import mistake_tables
 from lexigraph.reporting.report.scores import EXPECTED
-from lexigraph.reporting.run_folder import write_rows
+from lexigraph.reporting.run_folder import read_metrics, write_json, write_rows
 
 Z = stats.norm.ppf(0.975)
 VAL = [("val", "a", "a", 0.5)]
@@ -102,6 +102,17 @@ def test_multi_label_mistakes_are_per_label():
 def test_calibration_error_by_hand():
     rows = pd.DataFrame({"confidence": [1.0, 1.0, 0.94, 0.3], "right": [True, False, True, True]})
     assert calibration(rows)[1] == pytest.approx(0.75 * (0.98 - 2 / 3) + 0.25 * 0.7)
+
+
+def test_targets_are_shown_as_the_run_recorded_them():
+    folder = make_run(rows=[("test", "a", "a", 1.0)] * 100)
+    assert "Target" not in page()
+    recorded = {"target/0.99/coverage": 0, "target/0.9/coverage": 0.4, "target/0.9/accuracy": 0.875}
+    write_json(folder / "metrics.json", read_metrics(folder) | recorded)
+    met, unmet = table("target-accuracy-shop")
+    assert (met[:3], unmet) == (["90%", "40", "87.5"], ["99%", "0", "", "", ""])
+    interval = stats.binomtest(35, 40).proportion_ci(method="wilson")
+    assert [float(end) / 100 for end in met[3:]] == pytest.approx(list(interval), 1e-4)
 
 
 def test_withheld_test_rows_change_nothing():

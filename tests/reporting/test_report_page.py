@@ -64,6 +64,9 @@ def report():
             ends = {"": 0, "_low": -0.04, "_high": 0.04}
             metrics = {key + end: score + gap for key in keys for end, gap in ends.items()}
             metrics |= {"test/twins": 9, "time/cold": 12_345, "time/stages": 10_000, "memory/peak_gib": 1}
+            metrics |= {f"test/accuracy_level_{depth}": score for depth in range(1, 9)}
+            for target in 0.8, 0.9, 0.95, 0.99:
+                metrics |= {f"target/{target}/coverage": 1 - target, f"target/{target}/accuracy": target}
             folder = make_run(
                 model, seed, score, "exports_of_the_spring_catalogue/products_with_categories",
                 config={"noise": "gaussian", "noise.sigma": levels}, typed=typed, metrics=metrics, rows=rows,

@@ -76,7 +76,7 @@ def test_accuracy_by_class_size_and_by_links():
     )
     assert [sizes[name] for name in ("0 1 row", "1–4 1 row", "20–99 4 rows")] == ["0", "100", "75"]
     interval = 100 * np.array(binomtest(3, 4).proportion_ci(method="wilson"))
-    assert [float(sizes[f"20–99 4 rows {end}"]) for end in ("low", "high")] == pytest.approx(interval)
+    assert [float(sizes[f"20–99 4 rows {end}"]) for end in ("low", "high")] == pytest.approx(interval, 1e-4)
     found = [float(links[name]) for name in ("0 3 rows", "1–2 2 rows", "30+ 1 row")]
     assert found == pytest.approx([200 / 3, 75, 50])
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from lexigraph.core.console import counted
+from lexigraph.core.intervals import wilson
 from lexigraph.reporting.report import charts
 from lexigraph.reporting.report.charts import Style
 from lexigraph.reporting.report.document import (
@@ -19,7 +20,6 @@ from lexigraph.reporting.report.document import (
     with_interval,
     words,
 )
-from lexigraph.reporting.report.intervals import wilson
 
 MAX_DRAWN = 5
 

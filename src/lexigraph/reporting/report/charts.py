@@ -16,8 +16,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
+from lexigraph.core.intervals import wilson
 from lexigraph.reporting.report.document import Picture
-from lexigraph.reporting.report.intervals import wilson
 from lexigraph.reporting.texts import printable
 
 INK, FAINT = "#1f2933", "#6b7682"

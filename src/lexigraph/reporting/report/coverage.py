@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Mapping
+from itertools import cycle
 
 import numpy as np
 import pandas as pd
 
+from lexigraph.core.intervals import wilson
 from lexigraph.reporting.report import charts
 from lexigraph.reporting.report.charts import Style
 from lexigraph.reporting.report.document import (
@@ -17,7 +19,6 @@ from lexigraph.reporting.report.document import (
     with_interval,
     words,
 )
-from lexigraph.reporting.report.intervals import wilson
 from lexigraph.reporting.report.scored import Scored
 
 BINS = 15
@@ -65,11 +66,10 @@ def _coverage_picture(scored: Scored, targets: Targets, style: Style) -> Picture
         across, (low, high) = 100 * curve["coverage"], wilson(curve["accuracy"], curve["accepted"])
         axes.plot(across, 100 * curve["accuracy"], color=style.colour, marker="." if len(curve) < 5 else "")
         axes.fill_between(across, 100 * low, 100 * high, color=style.colour, alpha=0.15, linewidth=0)
-        for target, point in met.items():
-            axes.plot(*point, "o", color=charts.INK)
-            axes.annotate(f"{target:.0%}", point, (5, 5), textcoords="offset points")
+        for (target, point), marker in zip(sorted(met.items()), cycle("os^D")):
+            axes.plot(*point, marker, color=charts.INK, mfc="none", ms=7, label=f"target {target:.0%}")
         axes.set(xlabel="rows labelled, surest first (%)", ylabel="of them right (%)", xlim=(0, 102))
-    picture.note = "The band is a 95% interval." + " A dot is what a target accuracy accepts." * bool(met)
+    picture.note = "The band is a 95% interval." + " A mark is what a target accuracy accepts." * bool(met)
     picture.note += " A row is right if its whole set of labels is." * bool(scored.separator)
     return picture
 
@@ -100,6 +100,7 @@ def _target_table(scored: Scored, targets: Targets) -> ReportTable:
             [Cell(f"{target:.0%}"), percent(share), accuracy(share, right)]
             for target, (share, right) in sorted(targets.items())
         ],
-        "What `lexigraph predict --target-accuracy` accepts of these rows. In brackets, a 95% interval.",
+        "What `lexigraph predict --target-accuracy` accepts of these rows. In brackets, a 95% interval."
+        + " These rows helped to set the rule, which flatters it." * (scored.split != "test"),
         scored.subject,
     )

@@ -6,6 +6,7 @@ import statistics
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import SupportsFloat
 
 
 @dataclass
@@ -97,7 +98,7 @@ def percent(share: float | None) -> Cell:
     return number(None if share is None or math.isnan(share) else 100 * share, ".1f")
 
 
-def with_interval(cell: Cell, interval: tuple[float, float] | None, style: str = ".1f") -> Cell:
+def with_interval(cell: Cell, interval: Sequence[SupportsFloat] | None, style: str = ".1f") -> Cell:
     """Adds an interval of shares to a cell in per cent."""
     if interval:
         low, high = (100 * float(end) for end in interval)

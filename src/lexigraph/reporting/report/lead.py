@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri, stdtrit
 
+from lexigraph.corpus import NO_LABEL
 from lexigraph.reporting.classes import label_sets
 from lexigraph.reporting.report.grouping import Group
 from lexigraph.reporting.report.run import Run
@@ -74,7 +75,9 @@ def _row_margin(one: Run, other: Run) -> float:
 
 def _influence(rows: pd.DataFrame, separator: str | None) -> pd.Series:
     """Each row's first-order influence on micro F1. With one label a row: (right - accuracy) / rows."""
-    pairs = label_sets(rows, separator)
+    unscored = {NO_LABEL} if separator else set()
+    pairs = [(true - unscored, given - unscored) for true, given in label_sets(rows, separator)]
     hits = np.array([2 * len(true & given) for true, given in pairs])
     sizes = np.array([len(true) + len(given) for true, given in pairs])
-    return pd.Series((hits - sizes * hits.sum() / sizes.sum()) / sizes.sum(), rows.index)
+    total = max(sizes.sum(), 1)
+    return pd.Series((hits - sizes * hits.sum() / total) / total, rows.index)

@@ -32,7 +32,7 @@ class Scored:
         """A path's last level stands out from those above it."""
         several = self.separator and self.separator in label
         last = label if several else path_levels(label, self.path_separator)[-1].lstrip()
-        return Cell(last or "(no label)", prefix=label.removesuffix(last))
+        return Cell(last, prefix=label.removesuffix(last))
 
     def text_heading(self) -> Cell:
         return Cell("Text" if "text" in self.rows else "Row's id")

@@ -6,6 +6,7 @@ from statistics import fmean
 import numpy as np
 
 from lexigraph.core.console import counted
+from lexigraph.core.metrics import MOST_LEVELS
 from lexigraph.reporting.report import charts
 from lexigraph.reporting.report.document import (
     Answer,
@@ -26,6 +27,8 @@ from lexigraph.reporting.report.study import Column, Study
 MAX_DRAWN = 15
 EXPECTED = "unlabelled/expected_accuracy"
 
+_MEASURES = {"accuracy": "accuracy", "micro_f1": "micro F1", "macro_f1": "macro F1"}
+_RANKING = {"precision_at_1": "P@1", "precision_at_5": "P@5", "ndcg_at_5": "nDCG@5"}
 INTERVALS_NOTE = (
     "In brackets, one run's 95% interval over rows: how far its score might move on other rows of this kind."
 )
@@ -66,37 +69,52 @@ def macro_f1_table(study: Study) -> ReportTable:
 
 
 def further_tables(study: Study) -> list[ReportTable]:
-    return [table for column in study.columns if len((table := _further_table(study, column)).header) > 1]
+    tables = (make(study, column) for column in study.columns for make in (_further_table, _level_table))
+    return [table for table in tables if len(table.header) > 1]
 
 
 def _further_table(study: Study, column: Column) -> ReportTable:
     """The scores that the two main tables lack."""
     first, groups = column.first, column.groups
-    measures = {"accuracy": "accuracy", "micro_f1": "micro F1", "macro_f1": "macro F1"}
     headings = {
         f"{split}/{metric}": Cell(SPLIT_NAMES[split].capitalize(), name)
         for split in dict.fromkeys((first.split, "val"))
-        for metric, name in measures.items()
+        for metric, name in _MEASURES.items()
         if (metric != "micro_f1" or first.separator)  # with one label a row, it is the accuracy
         and (split != first.split or metric not in (first.metric, "macro_f1"))
     }
-    notes = ["Accuracy is the share of rows whose whole set of labels is right."] * bool(first.separator)
-    if twins := [count for group in groups for count in group.figures("test/twins")]:
-        headings["test/accuracy_without_twins"] = Cell("Test", "accuracy without twins")
-        notes.append(
-            f"{max(twins):,.0f} of the {first.scored_rows:,} test rows have a twin: a copy in training."
-        )
+    headings |= {
+        f"{first.split}/{key}": Cell(SPLIT_NAMES[first.split].capitalize(), name)
+        for key, name in _RANKING.items()
+    }
+    headings["test/accuracy_without_twins"] = Cell("Test", "accuracy without twins")
+    headings[EXPECTED] = Cell("Unlabelled rows", "expected accuracy")
+    table = _metric_table(f"Further scores: {column.title}", study, column, headings)
+    if first.separator:
+        table.note += " Accuracy is the share of rows whose whole set of labels is right."
+    if twins := max((count for group in groups for count in group.figures("test/twins")), default=0):
+        table.note += f" {twins:,.0f} of the {first.scored_rows:,} test rows have a twin: a copy in training."
     if any(group.figures(EXPECTED) for group in groups):
-        headings[EXPECTED] = Cell("Unlabelled rows", "expected accuracy")
-        notes.append(
-            "The expected accuracy is an estimate, and its brackets hold the estimate's 95% interval."
+        table.note += (
+            " The expected accuracy is an estimate, and its brackets hold the estimate's 95% interval."
         )
-    keys = [key for key in headings if any(group.figures(key) for group in groups)]
-    rows = [[study.name_cell(group), *(_score_cell(group, key) for key in keys)] for group in groups]
+    return table
+
+
+def _level_table(study: Study, column: Column) -> ReportTable:
+    split, depths = column.first.split, range(1, MOST_LEVELS + 1)
+    headings = {f"{split}/accuracy_level_{depth}": Cell(counted(depth, "level")) for depth in depths}
+    table = _metric_table(f"Accuracy by level: {column.title}", study, column, headings)
+    table.subject = f"The {SPLIT_NAMES[split]} rows whose path starts with so many right levels"
+    return table
+
+
+def _metric_table(title: str, study: Study, column: Column, headings: dict[str, Cell]) -> ReportTable:
+    """With a column for each of these metrics that any run has."""
+    keys = [key for key in headings if any(group.figures(key) for group in column.groups)]
+    rows = [[study.name_cell(group), *(_score_cell(group, key) for key in keys)] for group in column.groups]
     header = [Cell("Model"), *map(headings.__getitem__, keys)]
-    return ReportTable(
-        f"Further scores: {column.title}", header, rows, " ".join([_units(groups, rows), *notes])
-    )
+    return ReportTable(title, header, rows, _units(column.groups, rows))
 
 
 def _score_cell(group: Group, key: str) -> Cell:
