@@ -181,7 +181,25 @@ def test_a_killed_run_is_marked_by_the_next_one(lexigraph, proxy, monkeypatch):
         patch.setattr(tracking.Tracker, "end", lambda *arguments: None)
         fail_to_train(lexigraph, proxy)
     fail_to_train(lexigraph, proxy)
-    assert [run.info.status for run in proxy.runs()] == ["KILLED", "FAILED"]
+    killed, failed = (run.info for run in proxy.runs())
+    assert (killed.status, failed.status) == ("KILLED", "FAILED")
+    assert killed.end_time < failed.start_time
+
+
+@pytest.mark.parametrize(("setting", "sent"), [("null", False), ("true", True)])
+def test_texts_go_to_a_server_only_when_asked_for(lexigraph, proxy, backend, setting, sent):
+    mark = uuid.uuid4().hex
+    rows = (f"{mark} and {word} {row},{row % 2}\n" for row, word in enumerate(["comb", "soap", "gel"] * 20))
+    Path("rows.csv").write_text("text,label\n" + "".join(rows))
+    table = "model=tfidf_lr", "dataset=table", "dataset.path=rows.csv", f"tracking.texts={setting}"
+    lexigraph("run", "-m", *table, *proxy.options[-2:], "hydra.sweep.dir=sweep")
+    text = f"{mark} and".encode()
+    assert text in Path("sweep/report/report.html").read_bytes()
+    holding = {path.name for path in backend[1].rglob("*") if path.is_file() and text in path.read_bytes()}
+    assert holding >= {"report.html", "least_sure.csv"} if sent else not holding
+    sweep, job = (run.info.run_id for run in proxy.runs())
+    assert "report.html" in [item.path for item in proxy.client.list_artifacts(sweep)]
+    assert Path(mlflow.artifacts.download_artifacts(f"runs:/{job}/model", dst_path="got"), "MLmodel").exists()
 
 
 @pytest.mark.parametrize("given_in", ["override", "environment"])

@@ -3,13 +3,14 @@
 import errno
 import os
 import shutil
+import socket
 from pathlib import Path
 
 import mlflow
 import pytest
 
 from lexigraph.experiments.tracking.store import prepare
-from running import QUICK, json_of, tracked_runs
+from running import QUICK, free_port, json_of, tracked_runs
 
 
 @pytest.fixture
@@ -36,7 +37,7 @@ def test_a_moved_or_copied_store_uses_its_own_files(
     monkeypatch.delenv("MLFLOW_TRACKING_URI")
     left = sorted(old.rglob("*"))
 
-    lexigraph(*command)
+    lexigraph(*command, *["--port", free_port()] * (command == ["ui"]))
     assert (sorted(old.rglob("*")), old.exists()) == (left, carry is shutil.copytree)
     shutil.rmtree(old, ignore_errors=True)
     mlflow.set_tracking_uri(f"sqlite:///{new}/mlflow.db")
@@ -45,6 +46,17 @@ def test_a_moved_or_copied_store_uses_its_own_files(
     for model in (f"runs:/{run_id}/model", "models:/toy/1"):
         assert Path(mlflow.artifacts.download_artifacts(model, dst_path="got"), "MLmodel").exists()
         shutil.rmtree("got")
+
+
+def test_a_busy_or_impossible_port_is_named(lexigraph, store, dashboards):
+    with (
+        socket.create_server(("127.0.0.1", 0)) as busy,
+        pytest.raises(SystemExit, match=r"is in use.*--port"),
+    ):
+        lexigraph("ui", "--port", busy.getsockname()[1])
+    with pytest.raises(SystemExit, match="There is no port 70000"):
+        lexigraph("ui", "--port", 70000)
+    assert not dashboards
 
 
 def test_files_that_are_kept_elsewhere_stay_there(store, tmp_path):

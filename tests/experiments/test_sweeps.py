@@ -26,6 +26,7 @@ from running import (
 pytestmark = pytest.mark.slow
 
 SWEEP = ["run", "-m", *SMALL, "hydra.sweep.dir=sweep"]
+NOTE = "mlflow.note.content"
 ENDLESS = ["trainer.max_epochs=1000000", "patience=null", "checkpoint_seconds=0"]
 
 
@@ -48,6 +49,12 @@ def test_a_sweep_goes_on_past_failures_and_skips_what_cannot_work(lexigraph, cap
     assert "cannot work with graph=none" in closing
     assert sorted(job.info.status for job in parent_and_jobs()[1]) == ["FAILED", "FINISHED"]
     assert Path("sweep/report/report.html").exists()
+    assert "Its jobs, best first: http://127.0.0.1:5000/#/experiments/1/runs?" in closing
+    parent, jobs = parent_and_jobs()
+    (score,) = (job.data.metrics["test/accuracy"] for job in jobs if job.info.status == "FINISHED")
+    assert parent.data.metrics == {"best/test/accuracy": score}
+    assert f"|{100 * score:.2f}|" in parent.data.tags[NOTE]
+    assert "artifacts/report.html" in parent.data.tags[NOTE]
 
 
 def test_a_sweep_runs_only_what_is_missing_or_has_changed(lexigraph, monkeypatch):
@@ -59,7 +66,17 @@ def test_a_sweep_runs_only_what_is_missing_or_has_changed(lexigraph, monkeypatch
         return len(parent_and_jobs()[1])
 
     assert jobs_after("seed=1") == 1
+    first = parent_and_jobs()[0]
+    client = mlflow.MlflowClient()
+    client.set_tag(first.info.run_id, NOTE, f"{first.data.tags[NOTE]}\n\nMy note")
+    assert jobs_after("seed=1") == 1
+    assert parent_and_jobs()[0].info.end_time == first.info.end_time
     assert jobs_after("seed=0,1") == 2
+    parent, jobs = parent_and_jobs()
+    durations = [run.info.end_time - run.info.start_time for run in (parent, *jobs)]
+    assert durations[0] == sum(durations[1:])
+    assert parent.data.tags[NOTE].endswith("My note")
+    assert parent.data.tags[NOTE].count("Results") == parent.data.tags[NOTE].count("over 2 seeds") == 1
     Path("rows.csv").write_text("text,label\n" + "comb,hair\nsoap,skin\n" * 21)
     assert jobs_after("seed=1") == 3
     monkeypatch.setattr("lexigraph.experiments.job._code_version", lambda: "newer")
@@ -98,11 +115,11 @@ def test_a_search_resumes_survives_failures_and_writes_a_config_that_runs(lexigr
     assert len({trial["model.dropout"] for trial in trials}) == len(parent_and_jobs()[1]) == 6
     assert {trial["state"] for trial in trials} == {"complete", "fail"}
     assert not any("test/accuracy" in json_of(path) for path in Path("sweep").glob("*/metrics.json"))
+    best = max(float(trial["val/micro_f1"] or 0) for trial in trials)
+    assert parent_and_jobs()[0].data.metrics == {"best/val/micro_f1": pytest.approx(best)}
 
     lexigraph("run", "--config-dir", "sweep", "experiment=best", "hydra.run.dir=best")
-    assert json_of("best/metrics.json")["val/micro_f1"] == max(
-        float(trial["val/micro_f1"] or 0) for trial in trials
-    )
+    assert json_of("best/metrics.json")["val/micro_f1"] == best
     with pytest.raises(SystemExit, match="never scores the test rows"):
         lexigraph(*search, "score_test=true")
     with pytest.raises(SystemExit, match="a search with other settings"):
@@ -191,11 +208,3 @@ def test_submitit_jobs_log_to_a_server_and_a_run_outlives_it():
         kill_tree(process)
         assert "MLflow no longer answers" in run.communicate(timeout=200)[1]
     assert (run.returncode, json_of("run/metrics.json")["epochs"]) == (0, 150)
-
-
-def test_the_dashboard_opens_on_the_projects_store(lexigraph):
-    lexigraph("run", *SMALL)
-    with server(*LEXIGRAPH, "ui") as (address, _):
-        assert [run.info.run_id for run in tracked_runs(address)] == [
-            run.info.run_id for run in tracked_runs()
-        ]

@@ -1,5 +1,6 @@
 """One job of the Hydra application: checks what is quick to check, and then runs the experiment."""
 
+import json
 import logging
 import re
 import shutil
@@ -28,6 +29,7 @@ from lexigraph.experiments.config import credentials, wiring
 from lexigraph.experiments.config.compatibility import MismatchError
 from lexigraph.experiments.config.compose import check_own_file, plain_config_errors
 from lexigraph.experiments.config.settings import flattened, is_location_key, picked, read_settings
+from lexigraph.experiments.tracking.names import result_overrides, run_name
 from lexigraph.reporting import memory, run_folder
 from lexigraph.reporting.claim import Output, claimed
 from lexigraph.reporting.run_folder import Record
@@ -62,7 +64,7 @@ def job(config: DictConfig, sequel: Sequel | None = None) -> Outcome:
         "", picked(context.runtime.choices), list(map(credentials.hidden, context.overrides.task))
     )
     check_own_file(config, record.choices)
-    record.name = _name(record, record.choices["dataset"], config)
+    record.name = _name(record, record.choices["dataset"], config, context)
     output = Output(folder, record, _configs(config, context))
     with ExitStack() as stack:
         ours = False
@@ -115,7 +117,7 @@ def _run(config: DictConfig, context: Any, output: Output, sequel: Sequel | None
     memory.reset_peak()
     settings = read_settings(config, context.runtime.choices)
     record.config = dict(OmegaConf.to_container(config, resolve=True))  # type: ignore[arg-type]
-    record.dataset, record.name = settings.dataset_name, _name(record, settings.dataset_name, config)
+    record.dataset, record.name = settings.dataset_name, _name(record, settings.dataset_name, config, context)
     record.config["tracking"]["uri"] = settings.tracking.uri and credentials.hidden(settings.tracking.uri)
     dataset = wiring.dataset(settings)
     files = dataset.files()
@@ -179,21 +181,17 @@ def _code_version() -> str:
     )
 
 
-def _result_overrides(overrides: list[str]) -> list[str]:
-    """The overrides that can change a result."""
-    return [item for item in overrides if not is_location_key(item.lstrip("+~").partition("=")[0])]
-
-
-def _name(record: Record, dataset: str, config: DictConfig) -> str:
-    """Such as `stgcn on r8, seed 0, loss=focal`: what tells this run from its neighbours in a dashboard."""
-    named = ("model=", "dataset=", "seed=")
-    changes = [item for item in _result_overrides(record.overrides) if not item.startswith(named)]
-    return ", ".join([f"{record.choices['model']} on {dataset}", f"seed {config.seed}", *changes])[:250]
+def _name(record: Record, dataset: str, config: DictConfig, context: Any) -> str:
+    swept = []
+    if context.mode == RunMode.MULTIRUN:
+        with suppress(OSError, ValueError, KeyError):  # Hydra's own sweeper writes no such file
+            swept = json.loads(Path(context.sweep.dir, run_folder.SWEEP).read_bytes())["swept"]
+    return run_name(record.choices["model"], dataset, config.seed, record.overrides, swept)
 
 
 def job_folder(overrides: list[str]) -> str:
     """Named by its settings and not its number, so that a sweep can grow and still find its finished jobs."""
-    readable = re.sub(r"[^\w.=,-]+", "_", ",".join(sorted(_result_overrides(overrides))), flags=re.ASCII)[:80]
+    readable = re.sub(r"[^\w.=,-]+", "_", ",".join(sorted(result_overrides(overrides))), flags=re.ASCII)[:80]
     own = sorted(item for item in overrides if not item.startswith(("parallel=", "tracking.", "cache_dir=")))
     return f"{readable}-{xxhash.xxh3_64_hexdigest(' '.join(own).encode())[:8]}"
 

@@ -1,9 +1,9 @@
 """Sends runs to MLflow from their folders. Sending one again adds only what is missing."""
 
 import logging
-import math
 import os
-from collections.abc import Iterable, Iterator, Mapping
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
@@ -12,14 +12,18 @@ from lexigraph.experiments.tracking import store  # isort: skip  # first: it tur
 
 import mlflow
 from filelock import FileLock
-from mlflow.entities import Metric, Param, Run, RunTag, ViewType
+from mlflow.entities import DatasetInput, InputTag, Metric, Param, Run, RunTag, ViewType
 from mlflow.exceptions import MlflowException
 
 from lexigraph.core.errors import UserError
 from lexigraph.experiments.config import credentials
-from lexigraph.experiments.config.settings import flattened
-from lexigraph.experiments.tracking.logged_model import log_model
+from lexigraph.experiments.tracking import dashboard, descriptions
+from lexigraph.experiments.tracking.logged_model import create_model, fill_model
+from lexigraph.experiments.tracking.params import dataset_of, params
+from lexigraph.experiments.tracking.points import Point, result_points, score_key, series_points
 from lexigraph.experiments.tracking.relocation import ARTIFACTS, KIND
+from lexigraph.experiments.tracking.run_page import run_page
+from lexigraph.experiments.tracking.sweep_page import SweepPage, busy_milliseconds
 from lexigraph.experiments.tracking.unsent import PendingRun, now
 from lexigraph.reporting import run_folder
 from lexigraph.reporting.run_folder import Record
@@ -27,19 +31,7 @@ from lexigraph.reporting.run_folder import Record
 TIMEOUT_SECONDS = 10
 MIN_UPLOAD_SPEED = 2e6  # bytes a second
 
-Point = tuple[str, float, int, int]  # a metric's name, value, time and step
-
-
-def _curve_points(epoch: Mapping[str, float], time: int) -> list[Point]:
-    """An epoch without validation has empty cells in history.csv, which are read as NaN."""
-    measured = {name: value for name, value in epoch.items() if name != "epoch" and not math.isnan(value)}
-    return [(f"curve/{name}", value, time, int(epoch["epoch"])) for name, value in measured.items()]
-
-
-def _params(record: Record) -> dict[str, str]:
-    # The compare view plots the first parameters that differ, in alphabetical order.
-    chosen = {"chosen.dataset": record.dataset, "chosen.model": record.choices["model"]}
-    return {name: str(value)[:6000] for name, value in (chosen | flattened(record.config)).items()}
+_SCORES = ("val/", "test/", "unlabelled/")  # the metrics that belong to the model too
 
 
 @contextmanager
@@ -82,9 +74,14 @@ class Publisher:
         search = f"tags.attempt = '{note.attempt}'"
         for run in self.client.search_runs([experiment], search, ViewType.ALL):
             return run.info.run_id
-        tags = {"attempt": note.attempt, "folder": str(Path(note.folder).absolute())}
+        tags = {"attempt": note.attempt, "folder": str(Path(note.folder).absolute())} | note.source
         tags |= {"mlflow.parentRunId": note.parent} if note.parent else {}
-        return self.client.create_run(experiment, note.started, tags, note.name).info.run_id
+        name = note.name if note.is_sweep else dashboard.distinct_name(self.client, experiment, note.name)
+        return self.client.create_run(experiment, note.started, tags, name).info.run_id
+
+    @_short_timeouts()
+    def front_pages(self) -> dict[str, str]:
+        return dashboard.front_pages(self.client)
 
     @_short_timeouts()
     def describe(self, run_id: str, record: Record) -> None:
@@ -94,24 +91,28 @@ class Publisher:
             tags |= {"data_fingerprint": record.data["fingerprint"], "synthetic": record.data["synthetic"]}
         self.client.log_batch(
             run_id,
-            params=[Param(*item) for item in _params(record).items()],
+            params=[Param(*item) for item in params(record).items()],
             tags=[RunTag(name, str(value)) for name, value in tags.items()],
         )
-
-    def add_epochs(self, run_id: str, epochs: Iterable[tuple[int, Mapping[str, float]]]) -> None:
-        self._add(run_id, [point for time, epoch in epochs for point in _curve_points(epoch, time)])
+        if record.data:  # MLflow ignores an input that it has already
+            self.client.log_inputs(
+                run_id, [DatasetInput(dataset_of(record), [InputTag("mlflow.data.context", "training")])]
+            )
 
     @_short_timeouts()
-    def _add(self, run_id: str, points: Iterable[Point]) -> None:
+    def add(self, run_id: str, points: Sequence[Point]) -> None:
         self.client.log_batch(run_id, [Metric(*point) for point in points])
 
-    def publish(self, run_id: str, note: PendingRun) -> None:
-        """The status goes last, so a finished run has all its parts, or a tag that says why not."""
+    def publish(self, run_id: str, note: PendingRun, progress: Sequence[Point] = ()) -> dict[str, str]:
+        """The status goes last, so a finished run has all its parts, or a tag that says why not.
+
+        `progress` is what a finished run measured and has not sent. Returns the dashboard's pages.
+        """
         with _short_timeouts():
             run = self.client.get_run(run_id)
         if run.info.lifecycle_stage != "active":  # the user has deleted it
-            return
-        folder, status, error = Path(note.folder), note.status, note.error
+            return {}
+        folder, status, error, pages = Path(note.folder), note.status, note.error, {}
         record = Record.read(folder)
         if record and record.attempt == note.attempt:
             self.describe(run_id, record)
@@ -120,37 +121,91 @@ class Publisher:
         try:
             if record and record.status == "finished":
                 status, error = "FINISHED", ""
-                self._send_results(run, folder, record, note.ended or now())
+                self._send_results(run, folder, record, note.ended or now(), progress)
+                pages = {} if note.parent else self._pages_of_run(run, folder, record)
             elif note.is_sweep:
-                if status != "KILLED":
-                    self._upload(run_id, folder, [run_folder.REPORT, run_folder.TRIALS, run_folder.BEST])
+                pages = {} if status == "KILLED" else self._send_sweep(run, folder, note.texts)
             elif run.info.status == "FINISHED":  # with an upload refused, and nothing left to send it from
-                return
+                return {}
             elif status == "FINISHED":
                 status, error = "FAILED", "Its folder was moved, removed or reused before it could be sent."
         except Exception as refusal:
             if not store.is_outage(refusal):
-                self._end(run, status, note.ended, {"error": error, "unsent": store.cause(refusal, self.uri)})
+                self._end(run, status, note, {"error": error, "unsent": store.cause(refusal, self.uri)})
             raise
-        self._end(run, status, note.ended, {"error": error, "unsent": ""})
+        self._end(run, status, note, {"error": error, "unsent": ""})
+        return pages
 
-    def _send_results(self, run: Run, folder: Path, record: Record, time: int) -> None:
-        run_id = run.info.run_id
+    def _send_results(
+        self, run: Run, folder: Path, record: Record, time: int, progress: Sequence[Point]
+    ) -> None:
+        run_id, metrics = run.info.run_id, run_folder.read_metrics(folder)
         if record.mlflow_run != run_id:
             record.mlflow_run = run_id
             record.write(folder, record.status)
-        points = [(name, value, time, 0) for name, value in run_folder.read_metrics(folder).items()]
-        for epoch in run_folder.read_rows(folder / run_folder.HISTORY):
-            points += _curve_points(epoch, time)
-        for step, level in enumerate(run_folder.read_rows(folder / run_folder.NOISE)):
-            points += [(f"noise/{name}", value, time, step) for name, value in level.items()]
         with _short_timeouts():
-            histories = [self.client.get_metric_history(run_id, name) for name in run.data.metrics]
-        sent = {(metric.key, metric.step) for history in histories for metric in history}
-        self._add(run_id, [point for point in points if (point[0], point[3]) not in sent])
+            model, dataset = create_model(self.client, run, record), dataset_of(record)
+            of_model = {
+                "model_id": model.model_id,
+                "dataset_name": dataset.name,
+                "dataset_digest": dataset.digest,
+            }
+            points = [*result_points(metrics, time), *progress, *series_points(folder, record, time)]
+            missing = [
+                Metric(*point, **(of_model if point[0].startswith(_SCORES) else {}))
+                for point in self._unsent(run, points)
+            ]
+            self.client.log_batch(run_id, missing)
         self._upload(run_id, folder, [run_folder.RECORD, *run_folder.RESULTS])
+        with_texts = self._may_hold_texts(run, record.config["tracking"].get("texts"))
+        with tempfile.TemporaryDirectory() as scratch:
+            paragraphs = run_page(run, folder, record, metrics, with_texts, Path(scratch))
+            self._upload(run_id, Path(scratch), [path.name for path in Path(scratch).iterdir()])
+        self._set_description(run, paragraphs)
         with _short_timeouts(sum(path.stat().st_size for path in (folder / run_folder.MODEL).iterdir())):
-            log_model(self.client, run, folder / run_folder.MODEL, record, _params(record))
+            fill_model(self.client, run, model, folder / run_folder.MODEL, record)
+
+    def _unsent(self, run: Run, points: Sequence[Point]) -> Iterator[Point]:
+        """The first point for each name and step that the store lacks."""
+        histories = [self.client.get_metric_history(run.info.run_id, name) for name in run.data.metrics]
+        sent = {(metric.key, metric.step) for history in histories for metric in history}
+        for point in points:
+            if (place := (point[0], point[3])) not in sent:
+                sent.add(place)
+                yield point
+
+    @_short_timeouts()
+    def _pages_of_run(self, run: Run, folder: Path, record: Record) -> dict[str, str]:
+        views = dashboard.Dashboard(self.client, run.info.experiment_id)
+        ranked = views.on_dataset(record.dataset, score_key(run_folder.read_metrics(folder)))
+        return {f"Runs on {record.dataset}, best first": ranked, "This run": dashboard.page_of(run)}
+
+    def _send_sweep(self, run: Run, folder: Path, texts: bool | None) -> dict[str, str]:
+        run_id, page = run.info.run_id, SweepPage.read(folder)
+        with _short_timeouts():
+            jobs = dashboard.Dashboard(self.client, run.info.experiment_id).of_sweep(run, page.searched_for)
+            self.client.set_tag(run_id, "best", "; ".join(page.winners)[: descriptions.LONGEST])
+        changed = {name: score for name, score in page.scores.items() if run.data.metrics.get(name) != score}
+        self.add(run_id, [(name, score, now(), 0) for name, score in changed.items()])
+        self._set_description(run, page.paragraphs(run, folder, jobs))
+        self._upload(run_id, folder, [run_folder.TRIALS, run_folder.BEST])
+        if self._may_hold_texts(run, texts):
+            self._upload(run_id, folder, [run_folder.REPORT])
+        elif page.tables and (folder / run_folder.REPORT).exists():
+            from lexigraph.reporting.report import write_report
+
+            with tempfile.TemporaryDirectory() as scratch:
+                report = write_report([folder], Path(scratch), texts=False)
+                self._upload(run_id, report.parent, [report.name])
+        return {"Its jobs, best first": jobs, "This sweep": dashboard.page_of(run)}
+
+    def _may_hold_texts(self, run: Run, setting: bool | None) -> bool:
+        return store.may_hold_texts(setting, self.uri, run.info.artifact_uri)
+
+    @_short_timeouts()
+    def _set_description(self, run: Run, paragraphs: list[str]) -> None:
+        text = descriptions.rewritten(run.data.tags.get(descriptions.TAG, ""), paragraphs)
+        self.client.set_tag(run.info.run_id, descriptions.TAG, text)
 
     def _upload(self, run_id: str, folder: Path, names: list[str]) -> None:
         for path in filter(Path.exists, (folder / name for name in names)):
@@ -158,13 +213,20 @@ class Publisher:
                 self.client.log_artifact(run_id, str(path))
 
     @_short_timeouts()
-    def _end(self, run: Run, status: str, time: int | None, tags: Mapping[str, str]) -> None:
+    def _end(self, run: Run, status: str, note: PendingRun, tags: Mapping[str, str]) -> None:
         for name, text in tags.items():
             if text:
                 self.client.set_tag(run.info.run_id, name, text)
             elif name in run.data.tags:
                 self.client.delete_tag(run.info.run_id, name)
-        self.client.set_terminated(run.info.run_id, status, time)
+        self.client.set_terminated(run.info.run_id, status, self._end_time(run, note))
+
+    def _end_time(self, run: Run, note: PendingRun) -> int:
+        """A run that was killed without warning ends at its last sign of life."""
+        if note.is_sweep:
+            return run.info.start_time + busy_milliseconds(self.client, run)
+        histories = (self.client.get_metric_history(run.info.run_id, name) for name in run.data.metrics)
+        return note.ended or max([note.started, *(point.timestamp for one in histories for point in one)])
 
     def _find(self, run_id: str) -> Run | None:
         try:

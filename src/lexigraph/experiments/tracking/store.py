@@ -5,6 +5,8 @@ import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 from lexigraph.core.errors import UserError
 from lexigraph.experiments.config import credentials
@@ -38,6 +40,19 @@ def store_name(uri: str) -> str:
     """Holds no password, and stays the same when the project moves."""
     database = database_file(uri)
     return within_project(database) if database else credentials.hidden(uri).rstrip("/")
+
+
+def local_folder(location: str) -> Path | None:
+    """Where artifacts are, unless a server or a bucket keeps them."""
+    if location.startswith("file:"):
+        return Path(url2pathname(urlsplit(location).path))
+    return Path(location) if Path(location).is_absolute() else None
+
+
+def may_hold_texts(setting: bool | None, uri: str, artifacts: str) -> bool:
+    """`setting` is tracking.texts. A server counts as remote even on loopback, which may be a tunnel."""
+    is_local = uri.startswith((_SQLITE, "file:")) and local_folder(artifacts) is not None
+    return is_local if setting is None else setting is True
 
 
 def within_project(path: Path) -> str:

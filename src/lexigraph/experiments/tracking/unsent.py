@@ -34,6 +34,8 @@ class PendingRun:
     ended: int | None = None
     status: str = "KILLED"  # until the run ends and overwrites it
     error: str = ""
+    source: dict[str, str] = field(default_factory=dict)  # MLflow's tags for the code, as it was at the start
+    texts: bool | None = None  # a sweep's tracking.texts. A run's is in its record
 
     @property
     def path(self) -> Path:
