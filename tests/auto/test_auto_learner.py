@@ -13,13 +13,14 @@ from scipy.sparse import csr_array
 from lexigraph import parts
 from lexigraph.auto import blender
 from lexigraph.auto import learner as auto_learner
-from lexigraph.auto.folds import NO_FOLD, deal_folds
-from lexigraph.auto.suspects import suspects as suspects_of
+from lexigraph.auto.folds import deal_folds
 from lexigraph.auto.trust import looks_random
 from lexigraph.core.errors import UserError
 from lexigraph.core.runtime import Supervision
 from lexigraph.corpus import Corpus, Relation
 from lexigraph.pipeline import Pipeline
+from lexigraph.text.copies import copy_keys, leaders
+from lexigraph.training.learner import NO_FOLD
 from toys import fitted, toy_corpus
 
 
@@ -97,9 +98,9 @@ def test_new_rows_use_links_after_loading(tmp_path):
     pipeline, corpus = Pipeline.load(tmp_path / "saved"), half_blank().take(np.arange(0, 24, 2))
     named = pipeline.answer(pipeline.new_inputs(corpus))
     assert pipeline.task.decide(named.probabilities)["predicted"] == corpus.labels
-    assert not named.unlinked.any()
+    assert not named.standing.unlinked.any()
     alone = pipeline.answer(pipeline.new_inputs(dataclasses.replace(corpus, links={})))
-    assert alone.unlinked.all()
+    assert alone.standing.unlinked.all()
     assert alone.probabilities.values.max() < 0.7
 
 
@@ -160,18 +161,19 @@ def test_wrong_labels_lead_the_suspects():
     corpus = dataclasses.replace(toy_corpus(), splits=["train"] * 200 + ["test"] * 40)
     corpus.labels[0], corpus.labels[7], corpus.labels[203] = "birds", "fruit", "tools"
     evaluation = auto(corpus)
-    suspects = suspects_of(evaluation.results())
+    suspects = evaluation.suspects()
     leading = set(zip(*(suspects[name][:3] for name in ("id", "label", "predicted")), strict=True))
     assert leading == {("r0", "birds", "fruit"), ("r7", "fruit", "tools"), ("r203", "tools", "birds")}
+    assert suspects["suspect"].tolist() == [True] * 3 + [False] * 237
     evaluation.score_test = False
-    assert len(suspects_of(evaluation.results())["id"]) == 200
+    assert len(evaluation.suspects()["id"]) == 200
 
 
 def test_folds_spread_classes_and_keep_groups_whole():
     corpus = dataclasses.replace(toy_corpus(30), groups=["a", "b"] * 3 + [""] * 24)
     labels = csr_array(np.eye(3)[np.arange(30) % 3])
     supervision = Supervision(None, labels, np.arange(24), np.arange(24, 27))
-    folds = deal_folds(corpus, supervision, 3, 0)
+    folds = deal_folds(leaders(copy_keys(corpus.texts), corpus.groups), supervision, 3, 0)
     assert folds[24:].tolist() == [0] * 3 + [NO_FOLD] * 3
     assert len(set(folds[:6:2])) == len(set(folds[1:6:2])) == 1
     assert all(set(folds[6 + name : 24 : 3]) == {1, 2, 3} for name in range(3))
@@ -180,7 +182,9 @@ def test_folds_spread_classes_and_keep_groups_whole():
 def many_classes(classes, rows_each=4, separator=None):
     """Each class has a word of its own, and shares another with a few classes."""
     numbers = np.tile(np.arange(classes), rows_each).tolist()
-    texts = [f"own{number * 7919:x} near{number // 5}" for number in numbers]
+    texts = [
+        f"own{number * 7919:x} near{number // 5} size{row // classes}" for row, number in enumerate(numbers)
+    ]
     labels = [f"c{number}" + f"|g{number // 5}" * bool(separator) for number in numbers]
     return Corpus(
         ids=list(map(str, range(len(texts)))), texts=texts, labels=labels, label_separator=separator
@@ -286,5 +290,5 @@ def test_a_refit_may_have_shorter_shortlists_than_the_blenders_have_candidates(m
     evaluation.refit()
     pipeline = evaluation.pipeline
     answer = pipeline.answer(pipeline.new_inputs(corpus.take(rows[:3])))
-    assert answer.unlinked.tolist() == [True, False, False]
+    assert answer.standing.unlinked.tolist() == [True, False, False]
     assert pipeline.task.decide(answer.probabilities)["predicted"] == corpus.labels[:3]

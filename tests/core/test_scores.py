@@ -6,11 +6,12 @@ import torch
 from scipy.sparse import csr_array
 from sklearn.metrics import accuracy_score, f1_score, ndcg_score
 
-from lexigraph.core.metrics import level_scores, set_scores
+from lexigraph.core.metrics import level_matches, set_scores
 from lexigraph.core.scores import REST, Scores
 from lexigraph.core.task import MultiLabel, SingleLabel
 from lexigraph.inference import calibration
 from lexigraph.inference.calibration import Calibration
+from lexigraph.inference.familiarity import Familiarity
 
 CLASSES = [f"c{number:02}" for number in range(12)]
 
@@ -31,9 +32,9 @@ def test_listed_scores_are_calibrated_decided_and_scored_as_dense_ones(task, see
     labels = ["|".join(CLASSES[number] for number in row) for row in likely]
     found = []
     for logits in (listed, Scores.of(listed.dense())):
-        probabilities = Calibration.fit(task, logits, task.label_matrix(labels), True).probabilities(
-            task, logits
-        )
+        blank = Familiarity.blank(300)
+        fitted = Calibration.fit(task, logits, task.label_matrix(labels), blank, True)
+        probabilities, _ = fitted.apply(task, logits, blank)
         groups = csr_array(np.eye(3, dtype=np.float32)[np.arange(12) % 3])
         decisions = task.decide(probabilities, 3)
         numbers = [probabilities.dense(), probabilities.sums(groups), probabilities.of_class(5)]
@@ -95,5 +96,11 @@ def test_a_label_that_training_never_saw_lowers_the_ranking_scores():
 
 def test_paths_are_scored_at_each_level():
     labels, predicted = ["a > b > c", "a > b > c", "a > d", "e"], ["a > b > x", "a > d", "a > d", "a > d"]
-    assert list(level_scores(labels, predicted, ">").values()) == [0.75, 0.5, 0.25]
-    assert level_scores(labels, predicted, None) == {}
+    assert [each.mean() for each in level_matches(labels, predicted, ">").values()] == [0.75, 0.5, 0.25]
+    assert level_matches(labels, predicted, None) == {}
+
+
+def test_a_class_that_is_mixed_in_takes_the_least_likely_place():
+    scores = Scores(np.array([[0.5, 0.1, 0.3, 0.05]], np.float32), np.array([[4, 1, 2, -1]]), 5)
+    mixed = scores.mixed_with(csr_array(np.array([[0.5, 0, 0.5, 0, 0]])), 0.8)
+    assert mixed.dense()[0] == pytest.approx([0.42, 0.01, 0.46, 0.01, 0.1])

@@ -11,15 +11,60 @@ SHARES = (0.7, 0.1, 0.2)
 
 
 def corpus_of(labels, **more):
-    return Corpus(ids=list(map(str, range(len(labels)))), texts=["x"] * len(labels), labels=labels, **more)
+    ids = list(map(str, range(len(labels))))
+    return Corpus(ids=ids, labels=labels, **{"texts": ids} | more)
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_shares_are_exact_and_every_class_trains(seed):
+def test_shares_are_exact_and_a_class_of_two_rows_or_more_trains(seed):
     labels = [f"class{number}" for number in np.random.default_rng(seed).zipf(1.5, 1000)]
     names = split_corpus(corpus_of([*labels, "", ""]), SHARES, seed).names
     assert Counter(names.tolist()) == {"train": 700, "val": 100, "test": 200, "unlabelled": 2}
-    assert {label for label, name in zip(labels, names, strict=False) if name == "train"} == set(labels)
+    counts = Counter(labels)
+    trained = {label for label, name in zip(labels, names, strict=False) if name == "train"}
+    assert trained >= {label for label in counts if counts[label] > 1}
+    alone = [name for label, name in zip(labels, names, strict=False) if counts[label] == 1]
+    assert alone.count("test") / len(alone) == pytest.approx(0.2, abs=0.12)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_copies_stay_together_however_they_are_typed(seed):
+    spellings = ["Thing {}, large", "thing {} LARGE", " thing  {} - large.", "ｔｈｉｎｇ {} large"]
+    texts = [spelling.format(number) for number in range(100) for spelling in spellings]
+    names = split_corpus(corpus_of(["a"] * 200 + ["b"] * 200, texts=texts), SHARES, seed).names.reshape(
+        100, 4
+    )
+    assert (names == names[:, :1]).all()
+    assert Counter(names[:, 0].tolist()) == {"train": 70, "val": 10, "test": 20}
+
+
+def test_a_copy_joins_two_groups():
+    texts, groups = list(map(str, range(100))), [f"group{row // 2}" for row in range(100)]
+    texts[2::4] = texts[::4]
+    names = split_corpus(corpus_of(["a"] * 100, texts=texts, groups=groups), SHARES, 0).names.reshape(25, 4)
+    assert (names == names[:, :1]).all()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_one_text_in_half_the_rows_leaves_no_split_empty(seed):
+    texts = ["n/a"] * 100 + list(map(str, range(100)))
+    names = split_corpus(corpus_of(["a"] * 100 + ["a", "b"] * 50, texts=texts), SHARES, seed).names
+    assert Counter(names.tolist()) == {"train": 140, "val": 20, "test": 40}
+
+
+def test_a_placeholder_that_every_class_has_is_no_copy():
+    texts = ["n/a"] * 100 + list(map(str, range(100)))
+    assert set(split_corpus(corpus_of(["a", "b"] * 100, texts=texts), SHARES, 0).names[:100]) == {
+        "train",
+        "val",
+        "test",
+    }
+
+
+@pytest.mark.parametrize("texts", [["plum", "owl"] * 50, [""] * 100])
+def test_a_few_texts_or_blank_ones_are_split_by_rows(texts):
+    names = split_corpus(corpus_of(["a", "b"] * 50, texts=texts), SHARES, 0).names
+    assert Counter(names.tolist()) == {"train": 70, "val": 10, "test": 20}
 
 
 def test_the_seed_decides():

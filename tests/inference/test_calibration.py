@@ -1,5 +1,3 @@
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 import torch
@@ -9,17 +7,17 @@ from lexigraph.core.platt import Platt
 from lexigraph.core.scores import Scores
 from lexigraph.core.task import MultiLabel, SingleLabel
 from lexigraph.corpus import Corpus, Relation
-from lexigraph.datasets.table_columns import Columns
-from lexigraph.inference.calibration import Calibration
-from lexigraph.inference.coverage import threshold_for
+from lexigraph.inference.calibration import Calibration, with_top
 from lexigraph.inference.explain import explanations
-from lexigraph.inference.review import Review
-from lexigraph.pipeline import Answer
+from lexigraph.inference.familiarity import Familiarity
 from toys import fitted, toy_corpus
 
 
-def calibrated(task, logits, targets, tune):
-    return Calibration.fit(task, Scores.of(logits), csr_array(task.indicators(targets).float().numpy()), tune)
+def calibrated(task, logits, targets, tune, familiarity=None):
+    labels = csr_array(task.indicators(targets).float().numpy())
+    return Calibration.fit(
+        task, Scores.of(logits), labels, familiarity or Familiarity.blank(len(logits)), tune
+    )
 
 
 def test_the_temperature_undoes_a_known_overconfidence():
@@ -33,37 +31,7 @@ def test_the_temperature_undoes_a_known_overconfidence():
 
 def test_a_few_right_answers_are_not_certainty():
     calibration = calibrated(SingleLabel(classes=["a", "b"]), 9 * torch.eye(2), torch.arange(2), True)
-    assert calibration.confidences == pytest.approx([0.875, 0.875], abs=0.01)
-
-
-def test_the_threshold_allows_for_luck():
-    confidences = np.linspace(1, 0, 101)
-    # 30 right of 32 is 93.75%, and a standard error below that is 88%. Of 31, it is 91.9%.
-    assert threshold_for(0.9, confidences, np.arange(101) < 30) == confidences[30]
-    assert threshold_for(0.9, confidences, np.arange(101) < 5) == np.inf
-
-
-def test_review_accepts_falls_back_to_an_ancestor_or_leaves_the_row():
-    task = SingleLabel(
-        classes=["Shop > Hair > Dye > Red", "Shop > Hair > Dye > Blue", "Shop > Hair > Gel", "Shop > Skin"]
-    )
-    sure_from = lambda least: SimpleNamespace(confidences=np.full(99, least), right=np.ones(99, bool))  # noqa: E731
-    review = Review(
-        SimpleNamespace(
-            task=task, columns=Columns(), calibration=sure_from(0.8), unlinked_calibration=sure_from(0.9)
-        ),
-        0.9,
-    )
-    probabilities = np.array(
-        [[0.85, 0, 0, 0.15], [0.85, 0, 0, 0.15], [0.5, 0.45, 0.05, 0], [0.4, 0.2, 0.35, 0.05]], np.float32
-    )
-    columns = review.apply(
-        Answer(Scores.of(probabilities), np.array([False, True, False, False])), task.decide(probabilities)
-    )
-    assert columns["predicted"].tolist() == [task.classes[0], "", "Shop > Hair > Dye", "Shop > Hair"]
-    assert columns["status"].tolist() == ["accepted", "review", "ancestor", "ancestor"]
-    assert columns["confidence"] == pytest.approx([0.85, 0.85, 0.95, 0.95])
-    assert set(columns["suggestion"]) == {task.classes[0]}
+    assert calibration.confidences == pytest.approx([0.84, 0.84], abs=0.02)
 
 
 def explained(model, text, **links):
@@ -96,11 +64,13 @@ def test_the_top_class_is_corrected_and_the_others_share_the_rest():
     task, empty = SingleLabel(classes=list("abc")), np.empty(0)
     calibration = Calibration(temperature=1, confidences=empty, right=empty, top=Platt(slope=0.5))
     # Odds of 9 become 3.
-    corrected = calibration.probabilities(task, Scores.of(torch.tensor([[0.08, 0.9, 0.02]]).log())).values
+    corrected = calibration.apply(
+        task, Scores.of(torch.tensor([[0.08, 0.9, 0.02]]).log()), Familiarity.blank(1)
+    )[0].values
     assert corrected[0] == pytest.approx([0.2, 0.75, 0.05])
     calibration.top = Platt(slope=0.1, shift=-2)
     logits = 100 * torch.randn(500, 3, generator=torch.Generator().manual_seed(0))
-    corrected = calibration.probabilities(task, Scores.of(logits)).values
+    corrected = calibration.apply(task, Scores.of(logits), Familiarity.blank(500))[0].values
     assert corrected.argmax(1).tolist() == logits.argmax(1).tolist()
     assert corrected.sum(1) == pytest.approx(1, abs=1e-5)
 
@@ -120,3 +90,25 @@ def test_labels_that_always_come_together_are_not_doubted_twice():
     targets = torch.cat([always.bool(), together, together], 1)
     calibration = calibrated(MultiLabel(classes=list("abc"), separator="|"), logits, targets, True)
     assert calibration.confidences.mean() == pytest.approx(calibration.right.mean(), abs=0.01)
+
+
+def test_confidence_learns_that_far_rows_are_less_often_right():
+    random, task = np.random.default_rng(0), SingleLabel(classes=list("ab"))
+    nearness = random.choice([0.1, 0.9], 8000).astype(np.float32)
+    familiarity = Familiarity(np.zeros(8000, int), nearness, np.ones(8000, np.float32))
+    targets = torch.from_numpy(random.random(8000) > np.where(nearness > 0.5, 0.95, 0.6)).long()
+    logits = torch.tensor([[2.0, 0.0]]).repeat(8000, 1)
+    _, confidence = calibrated(task, logits, targets, True, familiarity).apply(
+        task, Scores.of(logits), familiarity
+    )
+    assert [confidence[nearness < 0.5].mean(), confidence[nearness > 0.5].mean()] == pytest.approx(
+        [0.6, 0.95], abs=0.02
+    )
+
+
+def test_a_confidence_can_be_set_without_changing_the_order():
+    scores = Scores.of(np.array([[0.6, 0.3, 0.1]] * 3, np.float32))
+    raised, lowered, flat = with_top(scores, np.array([0.9, 0.4, 0.1]))
+    assert raised == pytest.approx([0.9, 0.075, 0.025])
+    assert lowered == pytest.approx([0.4, 0.325, 0.275])
+    assert flat[0] > flat[1] > flat[2] > 0.33

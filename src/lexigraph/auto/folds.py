@@ -3,6 +3,7 @@
 import numpy as np
 
 from lexigraph.core.runtime import Supervision
+from lexigraph.core.scores import first_labels
 from lexigraph.training.learner import NO_FOLD
 
 FEWEST_COUNTED = 4  # examples; classes with fewer count as having this many
@@ -13,9 +14,9 @@ def deal_folds(leaders: np.ndarray, supervision: Supervision, count: int, seed: 
 
     Rows with one leader stay in one fold, or they would vouch for each other as no new row's can.
     """
-    train, labels = supervision.train, supervision.labels
+    train = supervision.train
     _, firsts, units = np.unique(leaders[train], return_index=True, return_inverse=True)
-    classes = labels.indices[labels.indptr[train[firsts]]]
+    classes = first_labels(supervision.labels, train[firsts])
     order = np.lexsort((np.random.default_rng(seed).random(len(firsts)), classes))
     folds = np.full(len(leaders), NO_FOLD)
     folds[supervision.val], folds[train] = 0, 1 + np.argsort(order)[units] % count

@@ -24,7 +24,7 @@ from lexigraph.auto.views import Views, degrees, relations_of, rows_of, views_of
 from lexigraph.core.console import log, progress
 from lexigraph.core.errors import UserError
 from lexigraph.core.runtime import Runtime, Supervision
-from lexigraph.core.scores import Scores, hits_among
+from lexigraph.core.scores import Scores, first_labels, hits_among
 from lexigraph.corpus import path_levels
 from lexigraph.features.ngrams import Ngrams
 from lexigraph.ops.blocks import in_blocks
@@ -219,5 +219,8 @@ def _leaders(inputs: Inputs, supervision: Supervision) -> np.ndarray:
     """For each labelled row, a number that its copies and its group share."""
     rows, leaders = np.concatenate([supervision.train, supervision.val]), np.zeros(len(inputs), int)
     labelled = inputs.documents.corpus.take(rows)
-    leaders[rows] = copies.leaders(copies.copy_keys(labelled.texts), labelled.groups)
+    keys, classes = copies.copy_keys(labelled.texts), first_labels(supervision.labels, rows)
+    leaders[rows] = copies.leaders(
+        copies.without_placeholders(keys, np.arange(len(rows)), classes), labelled.groups
+    )
     return leaders

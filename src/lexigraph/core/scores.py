@@ -73,6 +73,21 @@ class Scores:
         """How many of each row's `labels` (rows × classes) are in each column."""
         return labels.toarray() if self.complete else hits_among(self.classes[:, :-1], labels)
 
+    def mixed_with(self, other: csr_array, share: float) -> Self:
+        """`share` of `other` (rows × classes). Its classes oust the least likely listed ones."""
+        classes, (rows, wanted) = self.classes, other.tocoo().coords
+        if not self.complete:
+            found = classes[rows] == wanted[:, None]
+            order = np.argsort((self.values + 2 * self.hits(other))[:, :-1], 1)
+            missing, classes = np.flatnonzero(~found.any(1)), classes.copy()
+            turns = np.arange(len(missing)) - np.searchsorted(rows[missing], rows[missing])
+            missing, turns = missing[turns < self.listed], turns[turns < self.listed]
+            classes[rows[missing], order[rows[missing], turns]] = wanted[missing]
+        theirs = other[np.arange(len(self))[:, None], classes].toarray() * (classes != REST)
+        return type(self)(
+            ((1 - share) * self.values + share * theirs).astype(np.float32), classes, self.total
+        )
+
     def of_class(self, number: int) -> np.ndarray:
         found = self.classes == number
         return self.values[np.arange(len(self)), np.where(found.any(1), found.argmax(1), -1)]
@@ -124,3 +139,8 @@ def hits_among(classes: np.ndarray, labels: csr_array) -> np.ndarray:
     hits = np.zeros((len(classes), classes.shape[1] + 1), np.float32)
     np.add.at(hits, (rows, np.where(found.any(1), found.argmax(1), REST)), 1)
     return hits
+
+
+def first_labels(labels: csr_array, rows: np.ndarray) -> np.ndarray:
+    """A class for each of `rows`, which all have a label."""
+    return labels.indices[labels.indptr[rows]]

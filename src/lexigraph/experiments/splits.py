@@ -9,7 +9,7 @@ import numpy as np
 
 from lexigraph.core.errors import UserError
 from lexigraph.corpus import Corpus, numbered, positions, split_labels
-from lexigraph.text.copies import copy_keys, leaders
+from lexigraph.text.copies import copy_keys, leaders, without_placeholders
 
 NAMES = ("train", "val", "test")
 UNLABELLED = "unlabelled"
@@ -71,10 +71,12 @@ def _stratified_split(corpus: Corpus, rows: np.ndarray, shares: Sequence[float],
         return rows
     random = np.random.default_rng(seed)
     part = corpus.take(rows)
+    classes = _strata(part)
+    keys = without_placeholders(copy_keys(part.texts), np.arange(len(rows)), classes)
     first_rows, group_ids, sizes = np.unique(
-        leaders(copy_keys(part.texts), part.groups), return_inverse=True, return_counts=True
+        leaders(keys, part.groups), return_inverse=True, return_counts=True
     )
-    classes = _strata(part)[first_rows]
+    classes = classes[first_rows]
     turns, offsets = random.random((2, len(rows)))[:, first_rows]
 
     by_class = np.lexsort((turns, classes))

@@ -20,6 +20,7 @@ class Confidence(Part, kind="confidence/standard"):
     unlinked_calibration: Calibration = fitted()
     uses_links: bool = fitted(default_factory=bool)  # so that a row with links has evidence beyond its text
     new_rows_unlinked: bool = fitted(default_factory=bool)  # the graph is made of the texts themselves
+    class_shift: float = fitted(default_factory=float)  # from the held-out rows to the unlabelled ones
     # Formats 1 to 3 have neither.
     labelled: LabelledRows | None = fitted(default_factory=lambda: None)
     twins: Twins | None = fitted(default_factory=lambda: None)
@@ -61,16 +62,29 @@ class Confidence(Part, kind="confidence/standard"):
                 task, logits[unlinked], standing.familiarity[unlinked]
             )
             probabilities.values[unlinked] = alone.values
-        rows = np.flatnonzero((standing.keys != BLANK) | (standing.evidence < 1))
-        if self.twins and len(rows):
-            few, own, keys = probabilities[rows], confidence[rows], standing.keys[rows]
+        if self.twins and len(rows := np.flatnonzero(standing.keys != BLANK)):
+            voted = self.twins.vote(probabilities[rows], standing.keys[rows])
+            probabilities.values[rows] = voted.values
+            if not voted.complete:
+                probabilities.classes[rows] = voted.classes
+            wanted = self.twins.confidences(task, voted, standing.keys[rows], confidence[rows])
+            _set(task, probabilities, confidence, rows, wanted)
+        if self.twins and len(rows := np.flatnonzero(standing.evidence < 1)):
             # Without evidence, an answer is right as often as its class is common.
-            evidence, twinned = standing.evidence[rows], keys != BLANK
-            wanted = np.minimum(own, evidence + (1 - evidence) * self.twins.base_rates(task, few))
-            if twinned.any():
-                wanted[twinned] = self.twins.confidences(task, few[twinned], keys[twinned], own[twinned])
-            if task.exclusive:
-                probabilities.values[rows] = with_top(few, wanted)
-                wanted = probabilities.values[rows].max(1)
-            confidence[rows] = wanted
+            evidence, rates = standing.evidence[rows], self.twins.base_rates(task, probabilities[rows])
+            _set(
+                task,
+                probabilities,
+                confidence,
+                rows,
+                np.minimum(confidence[rows], evidence + (1 - evidence) * rates),
+            )
         return Answer(probabilities, confidence.astype(np.float32), standing)
+
+
+def _set(
+    task: Task, probabilities: Scores, confidence: np.ndarray, rows: np.ndarray, wanted: np.ndarray
+) -> None:
+    if task.exclusive:
+        probabilities.values[rows] = with_top(probabilities[rows], wanted)
+    confidence[rows] = task.confidences(probabilities[rows]) if task.exclusive else wanted

@@ -10,7 +10,13 @@ import numpy as np
 
 LEEWAY = 0.25  # a row may be this much likelier to be wrong than the target allows
 # Of the mistakes that the target allows, the held-out rows may risk this much more by bad luck; at most:
-SLACK, MOST_SLACK = 0.4, 0.02
+SLACK, MOST_SLACK = 0.5, 0.025
+CAUTION = 3  # how fast the allowed mistakes shrink as the mix of classes shifts
+
+
+def under_shift(target: float, class_shift: float) -> float:
+    """What to ask of held-out rows, so that rows with another mix of classes keep the target."""
+    return 1 - (1 - target) / (1 + CAUTION * class_shift)
 
 
 def least_confidence(target: float) -> float:

@@ -41,3 +41,14 @@ class Drift:
             f"{subject} drifted from the training rows: {self.far / self.rows:.0%} are far from every "
             f"labelled row, where {self.usual:.0%} is usual. Label some of them, and train again."
         ]
+
+
+def class_shift(first: np.ndarray, second: np.ndarray) -> float:
+    """How far two samples' mixes of classes differ beyond chance: 1 - the cosine of their class shares."""
+    left, right = (
+        np.bincount(each, minlength=max(first.max(), second.max()) + 1) for each in (first, second)
+    )
+    pairs = [counts @ (counts - 1.0) for counts in (left, right)]  # without a row's pair with itself
+    if not min(pairs):
+        return 0
+    return max(1 - float(left @ right / np.prod(pairs) ** 0.5 + 1 / min(pairs) ** 0.5), 0)

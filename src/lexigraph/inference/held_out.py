@@ -7,21 +7,23 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lexigraph.core.runtime import Supervision
-from lexigraph.core.scores import Scores
+from lexigraph.core.scores import Scores, first_labels
 from lexigraph.inference.answer import Standing
 from lexigraph.inference.calibration import Calibration
 from lexigraph.inference.confidence import Confidence
+from lexigraph.inference.drift import class_shift
 from lexigraph.inference.familiarity import Familiarity, LabelledRows
 from lexigraph.inference.twins import Twins
 from lexigraph.noise.base import Noise
 from lexigraph.stages import Documents, Inputs
-from lexigraph.text.copies import BLANK, copy_keys, leaders
+from lexigraph.text.copies import BLANK, copy_keys, leaders, without_placeholders
 from lexigraph.training.learner import NO_FOLD
 
 if TYPE_CHECKING:
     from lexigraph.pipeline import Pipeline
 
-CALIBRATION_ROWS = 20_000
+CALIBRATION_ROWS, SHIFT_ROWS = 20_000, 2000
+MADE_UP_FOLDS = 4
 FEWEST_LINKED = 30  # held-out rows; with fewer, the rows without links help to calibrate those with
 
 
@@ -38,11 +40,23 @@ class FittedRows:
 
     @classmethod
     def of(
-        cls, documents: Documents, supervision: Supervision, learned: np.ndarray, folds: np.ndarray
+        cls, documents: Documents, supervision: Supervision, learned: np.ndarray, folds: np.ndarray | None
     ) -> "FittedRows":
-        labelled = LabelledRows.of(documents, learned, supervision.task.cells(supervision.labels[learned]))
+        """Without `folds`, some are made up, so that no training row is its own nearest."""
+        labels = supervision.labels[learned]
+        keys = copy_keys(documents.corpus.texts)
+        keys = without_placeholders(keys, learned, first_labels(supervision.labels, learned))
+        if folds is None:
+            folds = np.full(len(keys), NO_FOLD)
+            folds[supervision.val], folds[learned] = 0, 1 + leaders(keys[learned], None) % MADE_UP_FOLDS
+        labelled = LabelledRows.of(documents, learned, supervision.task.cells(labels))
         familiarity = labelled.fold_familiarity(documents.tokens, folds, folds[learned])
-        return cls(documents, learned, folds, copy_keys(documents.corpus.texts), labelled, familiarity)
+        return cls(documents, learned, folds, keys, labelled, familiarity)
+
+    def distinct(self, rows: np.ndarray, most: int) -> np.ndarray:
+        """Up to `most` of them, without copies, which would tell nothing new."""
+        rows = rows[np.unique(leaders(self.keys[rows], None))]
+        return rows[:: max(-(-len(rows) // most), 1)].copy()
 
     def standing(self, confidence: Confidence, inputs: Inputs, unlinked: np.ndarray) -> Standing:
         documents, familiarity, keys = inputs.documents, self.familiarity, self.keys
@@ -61,25 +75,25 @@ def fit_confidence(
     pipeline: "Pipeline", inputs: Inputs, supervision: Supervision, noise: Noise | None
 ) -> tuple[Confidence, FittedRows]:
     learner, task, corpus = pipeline.learner, pipeline.task, inputs.documents.corpus
-    if cross_validated := (folds := learner.fold_numbers()) is not None:
-        learned = np.flatnonzero(folds != NO_FOLD)
-    else:
-        learned, folds = supervision.train, np.full(len(inputs), NO_FOLD)
-        folds[supervision.val] = 0
-    fitted, rows = (
-        FittedRows.of(inputs.documents, supervision, learned, folds),
-        np.flatnonzero(folds != NO_FOLD),
+    cross_validated = (folds := learner.fold_numbers()) is not None
+    labelled = np.union1d(supervision.train, supervision.val)
+    fitted = FittedRows.of(
+        inputs.documents, supervision, labelled if cross_validated else supervision.train, folds
     )
-    rows = rows[np.unique(leaders(fitted.keys[rows], None))]  # a copy tells nothing new
-    rows = rows[:: -(-len(rows) // CALIBRATION_ROWS)].copy()
+    nearness = fitted.familiarity.nearness[fitted.distinct(labelled, CALIBRATION_ROWS)]
+    fitted.labelled.held_out_nearness = np.sort(nearness)
+    rows = fitted.distinct(labelled if cross_validated else supervision.val, CALIBRATION_ROWS)
     labels, familiarity = supervision.labels[rows], fitted.familiarity[rows]
-    fitted.labelled.held_out_nearness = np.sort(familiarity.nearness)
 
     linked = ~learner.unlinked_rows(inputs)[rows]
     linked |= linked.sum() < FEWEST_LINKED
     logits = Scores.joined(learner.logits(inputs, rows[linked]))
     calibration = Calibration.fit(task, logits, labels[linked], familiarity[linked], True)
     confidence = Confidence.of_calibrations(calibration, calibration)
+    others = fitted.distinct(np.setdiff1d(np.arange(len(inputs)), labelled), SHIFT_ROWS)
+    if len(others := others[~learner.unlinked_rows(inputs)[others] | linked.all()]):
+        predicted = np.concatenate([block.ranked(1)[0][:, 0] for block in learner.logits(inputs, others)])
+        confidence.class_shift = class_shift(logits.ranked(1)[0][:, 0], predicted)
     if pipeline.graph and not cross_validated and not pipeline.graph.usable_pairs(corpus):
         # A new text joins such a graph otherwise than its nodes did.
         as_new = dataclasses.replace(corpus.take(rows), links={}, interactions=None)
@@ -91,21 +105,25 @@ def fit_confidence(
         confidence.unlinked_calibration = Calibration.fit(
             task, Scores.joined(alone), labels, familiarity, False
         )
-    _remember(confidence, fitted, supervision)
+    # Folds that keep copies together cannot teach a learner to trust them.
+    _remember(confidence, fitted, supervision, voting=cross_validated)
     return confidence, fitted
 
 
 def refit_confidence(confidence: Confidence, inputs: Inputs, supervision: Supervision) -> FittedRows:
     """The calibration stays. The labelled rows are now all of them."""
     fitted = FittedRows.of(inputs.documents, supervision, supervision.train, np.full(len(inputs), NO_FOLD))
-    assert confidence.labelled
+    assert confidence.labelled is not None
+    assert confidence.twins is not None
     fitted.labelled.held_out_nearness = confidence.labelled.held_out_nearness
-    _remember(confidence, fitted, supervision)
+    _remember(confidence, fitted, supervision, voting=confidence.twins.shares is not None)
     return fitted
 
 
-def _remember(confidence: Confidence, fitted: FittedRows, supervision: Supervision) -> None:
+def _remember(confidence: Confidence, fitted: FittedRows, supervision: Supervision, voting: bool) -> None:
     right, rows = confidence.calibration.right, fitted.learned
     accuracy = float((right.sum() + 1) / (len(right) + 2))
     confidence.labelled = fitted.labelled
-    confidence.twins = Twins.of(supervision.task, fitted.keys[rows], supervision.labels[rows], accuracy)
+    confidence.twins = Twins.of(
+        supervision.task, fitted.keys[rows], supervision.labels[rows], accuracy, voting
+    )

@@ -13,7 +13,13 @@ from lexigraph.core.task import Decisions
 from lexigraph.corpus import path_levels
 from lexigraph.inference.answer import Answer
 from lexigraph.inference.calibration import Calibration
-from lexigraph.inference.coverage import growth_needed, least_confidence, rows_needed, threshold_for
+from lexigraph.inference.coverage import (
+    growth_needed,
+    least_confidence,
+    rows_needed,
+    threshold_for,
+    under_shift,
+)
 from lexigraph.ops.blocks import in_blocks
 from lexigraph.text.copies import BLANK
 
@@ -31,8 +37,8 @@ class Review:
         if not 0 < target < 1:
             raise UserError(f"The target accuracy is {target}. Give a share between 0 and 1, such as 0.95.")
         self.target, self.confidence = target, pipeline.confidence
-        self.linked = _threshold(target, self.confidence.calibration)
-        self.unlinked = _threshold(target, self.confidence.unlinked_calibration)
+        self.linked = self._threshold(target, self.confidence.calibration)
+        self.unlinked = self._threshold(target, self.confidence.unlinked_calibration)
         twins = self.confidence.twins
         vouched = twins and twins.compared and twins.compared >= rows_needed(target, twins.agreement)
         self.twinned = least_confidence(target) if vouched else math.inf
@@ -87,24 +93,28 @@ class Review:
 
     def _shortfall(self, which: str, calibration: Calibration) -> str:
         labelled, twins = self.confidence.labelled, self.confidence.twins
-        growth = growth_needed(self.target, calibration.confidences, calibration.right)
-        labels = len(np.unique(twins.texts)) if twins else 0
+        growth = growth_needed(
+            under_shift(self.target, self.confidence.class_shift), calibration.confidences, calibration.right
+        )
+        labels = len(twins.distinct) if twins else 0
         if not labelled:
             mend = "Label more rows"
         elif growth <= MOST_GROWTH:
             mend = f"About {_rounded_up((growth - 1) * labels):,} more labels would do"
         else:
             mend = f"It would take at least {_rounded_up(labels):,} more labels"
-        lower = [t for t in LOWER_TARGETS if t < self.target and math.isfinite(_threshold(t, calibration))]
+        lower = [
+            t for t in LOWER_TARGETS if t < self.target and math.isfinite(self._threshold(t, calibration))
+        ]
         return (
             f"Too few of the {len(calibration.right):,} held-out rows are sure and right to promise "
             f"{100 * self.target:g}% for any row{which}. {mend}"
             + (f"; a target of {lower[0]:g} can be kept now." if lower else ".")
         )
 
-
-def _threshold(target: float, calibration: Calibration) -> float:
-    return threshold_for(target, calibration.confidences, calibration.right)
+    def _threshold(self, target: float, calibration: Calibration) -> float:
+        asked = under_shift(target, self.confidence.class_shift)
+        return threshold_for(asked, calibration.confidences, calibration.right)
 
 
 def _rounded_up(count: float) -> int:

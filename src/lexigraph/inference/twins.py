@@ -4,7 +4,7 @@ Held-out rows cannot show this, because a row's copies are always held out with 
 """
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
@@ -28,12 +28,16 @@ class Twins(Part, kind="confidence/twins"):
     accuracy: float  # the model's, without a twin
     compared: int  # distinct texts that have several labelled rows
     agreed: float  # the sum, over those, of the chance that two of their rows have the same labels
+    # Distinct texts × classes, where the twins have a vote. A published model answers for itself.
+    shares: csr_array | None
 
     @classmethod
-    def of(cls, task: Task, keys: np.ndarray, labels: csr_array, accuracy: float) -> Self:
-        answers = labels.astype(np.uint64) @ _codes(tuple(task.classes))
-        texts, pairs = np.sort(keys[keys != BLANK]), np.sort((keys + answers)[keys != BLANK])
+    def of(cls, task: Task, keys: np.ndarray, labels: csr_array, accuracy: float, voting: bool) -> Self:
+        answers, rows = labels.astype(np.uint64) @ _codes(tuple(task.classes)), np.flatnonzero(keys != BLANK)
+        texts, pairs = np.sort(keys[rows]), np.sort((keys + answers)[rows])
         copies, same = _count(texts, keys), _count(pairs, keys + answers)
+        places = np.unique(keys[rows], return_inverse=True)[1], rows
+        means = csr_array((1 / copies[rows], places), (places[0].max(initial=0) + 1, len(keys)), np.float32)
         copies, same = copies[copies > 1], same[copies > 1]
         return cls(
             texts=texts,
@@ -42,20 +46,38 @@ class Twins(Part, kind="confidence/twins"):
             accuracy=accuracy,
             compared=round(float((1 / copies).sum())),
             agreed=float(((same - 1) / (copies - 1) / copies).sum()),
+            shares=means @ labels if voting else None,
         )
 
     @property
     def agreement(self) -> np.ndarray:
         return np.array(self.agreed / max(self.compared, 1))
 
+    @property
+    def trust(self) -> float:
+        """How much of the way from the model's accuracy to certainty a twin's label goes."""
+        gain = (self.agreed - self.compared * self.accuracy) / (1 - self.accuracy)
+        return min(max((gain + USUAL_TRUST * USUAL_TEXTS) / (self.compared + USUAL_TEXTS), 0), 0.999)
+
+    @cached_property
+    def distinct(self) -> np.ndarray:
+        return np.unique(self.texts)
+
     def count(self, keys: np.ndarray) -> np.ndarray:
         return _count(self.texts, keys)
 
+    def vote(self, probabilities: Scores, keys: np.ndarray) -> Scores:
+        """For rows that have twins."""
+        if self.shares is None:
+            return probabilities
+        return probabilities.mixed_with(self.shares[np.searchsorted(self.distinct, keys)], self.trust)
+
     def confidences(self, task: Task, probabilities: Scores, keys: np.ndarray, own: np.ndarray) -> np.ndarray:
         """For rows that have twins. `own` is the model's confidence, which the twins have inflated."""
-        gain = (self.agreed - self.compared * self.accuracy) / (1 - self.accuracy)
-        trust = np.clip((gain + USUAL_TRUST * USUAL_TEXTS) / (self.compared + USUAL_TEXTS), 0, 0.999)
-        agreeing = _count(self.pairs, keys + _answers(task, probabilities)) / self.count(keys)
+        agreeing, trust = (
+            _count(self.pairs, keys + _answers(task, probabilities)) / self.count(keys),
+            self.trust,
+        )
         return trust * agreeing + (1 - trust) * (trust * self.accuracy + (1 - trust) * own)
 
     def base_rates(self, task: Task, probabilities: Scores) -> np.ndarray:

@@ -12,6 +12,8 @@ from lexigraph.text.unicode import folded
 
 BLANK = 0  # the key of a text without words, which is no copy of another
 FEWEST_TEXTS = 20  # distinct ones; with fewer, keeping copies together would leave too little to learn from
+# A text in this many rows, with no label in that share of them, is a placeholder such as "unknown".
+PLACEHOLDER_ROWS, PLACEHOLDER_SHARE = 10, 0.7
 
 _PUNCTUATION = regex.compile(r"[[\p{P}<=>^`|~\x00-\x1f\x7f]--[#]]+", regex.VERSION1)  # c# is not c
 _ASCII = bytes(ord(_PUNCTUATION.sub(" ", chr(code).lower())) for code in range(128)).ljust(256)
@@ -28,6 +30,14 @@ def _key(text: str) -> int:
     else:
         plain = " ".join(_PUNCTUATION.sub(" ", folded(text)).split()).encode(errors="replace")
     return xxh3_64_intdigest(plain) if plain else BLANK
+
+
+def without_placeholders(keys: np.ndarray, rows: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """`keys`, with BLANK for the texts that tell nothing of a class. `classes` are those of `rows`."""
+    texts, numbers, counts = np.unique(keys[rows], return_inverse=True, return_counts=True)
+    by_class = csr_array((np.ones(len(rows)), (numbers, classes)))
+    mixed = (counts >= PLACEHOLDER_ROWS) & (by_class.max(1).toarray() < PLACEHOLDER_SHARE * counts)
+    return np.where(np.isin(keys, texts[mixed]), BLANK, keys)
 
 
 def leaders(keys: np.ndarray, groups: list[str] | None) -> np.ndarray:
