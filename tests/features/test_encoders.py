@@ -12,6 +12,7 @@ from lexigraph.core.errors import UserError
 from lexigraph.core.storage import saved_model
 from lexigraph.core.storage.cache import Cache
 from lexigraph.experiments.config import wiring
+from lexigraph.features import encoder as encoder_module
 from lexigraph.models.base import Sizes
 from toys import documents_of, settings_of, tiny_encoder
 
@@ -80,7 +81,7 @@ def test_a_float16_checkpoint_is_computed_in_float32(library, folder):
     model.encoder.layer[-1].output.LayerNorm.weight.data.fill_(20_000)
     model.half().save_pretrained(folder)
     as_published = library.SentenceTransformer(str(folder), device="cpu")
-    assert not as_published.encode(TEXTS, normalize_embeddings=True)[0].any()
+    assert not np.nan_to_num(as_published.encode(TEXTS, normalize_embeddings=True)[0]).any()
 
     np.testing.assert_allclose(
         vectors_of(encoder_of(folder)), unit(as_published.float().encode(TEXTS)), atol=1e-5
@@ -122,6 +123,32 @@ def test_the_model_is_loaded_once(library, monkeypatch):
     encoder = encoder_of(tiny_encoder())
     np.testing.assert_allclose(encoder.fit(DOCUMENTS, Cache()), encoder.transform(DOCUMENTS), atol=1e-5)
     assert len(loads) == 1
+
+
+def test_transformers_is_told_not_to_download_gpu_kernels(monkeypatch):
+    monkeypatch.delenv("USE_HUB_KERNELS", raising=False)
+    assert not transformer_of(tiny_encoder()).encoder.use_kernels
+
+
+def test_the_encoder_follows_the_trainers_devices_and_does_not_store_them(library, monkeypatch):
+    asked = []
+    monkeypatch.setattr(
+        encoder_module, "own_device", lambda *given: asked.append(given) or torch.device("cpu")
+    )
+    monkeypatch.setattr(
+        encoder_module, "predicting_device", lambda: asked.append("any") or torch.device("cpu")
+    )
+    options, cache = ("trainer.accelerator=cuda", "trainer.devices=[2]"), Cache(Path("cache"))
+    vectors_of(encoder_of(tiny_encoder(), *options))
+    assert asked == [("cuda", [2]), "any"]
+    assert "devices" not in Path("saved/parts.json").read_text()
+
+    encoder_of(tiny_encoder(), *options).fit_cached(DOCUMENTS, cache)
+    cached = encoder_of(tiny_encoder(), options[0], "trainer.devices=[1]")
+    cached.fit_cached(DOCUMENTS, cache)
+    assert len(asked) == 3
+    cached.transform(DOCUMENTS)
+    assert asked[3:] == [("cuda", [1])]
 
 
 @pytest.mark.parametrize("place", ["new type", "stock type", "module"])

@@ -85,10 +85,12 @@ def test_what_the_dual_cannot_solve_goes_to_lbfgs(change, monkeypatch):
 
 def test_an_unsolved_dual_leaves_no_trace_on_the_answer_of_lbfgs():
     gave_way, plain = (
-        fitted(noisy_corpus(), "model=linear_svm", *options).pipeline.learner.network.weight.detach().cpu()
+        fitted(
+            noisy_corpus(), "model=linear_svm", "trainer.accelerator=cpu", *options
+        ).pipeline.learner.network
         for options in (["optimizer.fewest_classes=2", "optimizer.passes=1"], ["optimizer=lbfgs"])
     )
-    np.testing.assert_allclose(gave_way, plain, atol=1e-4)
+    np.testing.assert_allclose(gave_way.weight.detach(), plain.weight.detach(), atol=1e-4)
 
 
 def test_a_refit_whose_dual_goes_unsolved_gets_a_whole_lbfgs():

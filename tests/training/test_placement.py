@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 import sys
 from types import SimpleNamespace
@@ -9,6 +10,7 @@ from pytorch_lightning.accelerators import MPSAccelerator
 
 from lexigraph.core.errors import UserError
 from lexigraph.core.ranks import is_main_process
+from lexigraph.ops.devices import own_device
 from lexigraph.reporting import memory
 from lexigraph.training import placement
 from lexigraph.training.trainer import make_trainer
@@ -82,6 +84,41 @@ def test_a_launch_that_differs_from_the_settings_is_refused(environment, variabl
     environment(variables)
     with pytest.raises(UserError, match=message):
         placement.device_for(placement.on_own_gpu(options))
+
+
+@pytest.fixture
+def four_gpus(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 4)
+
+
+@pytest.mark.usefixtures("four_gpus")
+@pytest.mark.parametrize(
+    ("devices", "variables", "process", "gpu"),
+    [
+        (1, "", "MainProcess", 0),
+        (1, "LOCAL_RANK=3", "MainProcess", 0),
+        ([2], "", "MainProcess", 2),
+        ("1,3", f"{ADDRESS} LOCAL_RANK=1", "MainProcess", 3),
+        ("auto", f"{SRUN} SLURM_PROCID=1 SLURM_LOCALID=1", "MainProcess", 1),
+        (1, "", "LokyProcess-7", 3),
+        ([2], "", "LokyProcess-7", 2),
+    ],
+)
+def test_work_outside_lightning_takes_the_same_gpu(
+    environment, monkeypatch, devices, variables, process, gpu
+):
+    environment(variables)
+    monkeypatch.setattr(multiprocessing.current_process(), "name", process)
+    assert own_device("auto", devices) == torch.device("cuda", gpu)
+    assert own_device("cpu", devices) == torch.device("cpu")
+
+
+@pytest.mark.usefixtures("four_gpus")
+@pytest.mark.parametrize("devices", [0, 5, [4], "many"])
+def test_a_gpu_that_is_not_there_is_refused(devices):
+    with pytest.raises(UserError, match="the 4 GPUs that torch sees"):
+        own_device("cuda", devices)
 
 
 @pytest.mark.usefixtures("environment")

@@ -1,6 +1,6 @@
 """A Hugging Face encoder, fine-tuned."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,7 +10,8 @@ from torch import Tensor, nn
 
 from lexigraph.features.pretrained import Pretrained, check_architecture, fetching
 from lexigraph.features.subwords import SubwordRows
-from lexigraph.models.base import Batcher, Network, Sizes
+from lexigraph.models.base import Batcher, Memory, Network, Sizes
+from lexigraph.ops.devices import predicting_device
 from lexigraph.parts import Dropout
 from lexigraph.stages import Inputs
 
@@ -60,6 +61,11 @@ class Transformer(Network, Pretrained, kind="model/transformer"):
         states = self.encoder(input_ids=ids, attention_mask=mask.long()).last_hidden_state
         mean = (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True).clamp_min(1)
         return F.dropout(mean, self.dropout, self.training)
+
+    def new_hidden_rows(self, inputs: Inputs[SubwordRows, None], memory: Memory) -> Iterator[Tensor]:
+        if self._restoring:  # not on loading, which would take a full GPU for a damaged model
+            self.to(predicting_device())
+        return super().new_hidden_rows(inputs, memory)
 
     def state(self) -> dict[str, Any]:
         return super().state() | {"files": self.files}

@@ -1,5 +1,7 @@
 """Which device to use, its memory and its random numbers."""
 
+import multiprocessing
+import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -7,6 +9,9 @@ import psutil
 import torch
 
 from lexigraph.core.errors import UserError
+from lexigraph.core.ranks import outside_launcher
+
+Devices = int | str | list[int]  # as `trainer.devices`: a count, "auto" or the GPUs' numbers
 
 
 def accelerator_for(asked: str) -> str:
@@ -19,6 +24,39 @@ def accelerator_for(asked: str) -> str:
             "Other devices are not seeded, and on Apple's MPS PyTorch can give wrong gradients."
         )
     return "cuda" if asked == "gpu" else asked
+
+
+def own_gpus(devices: Devices) -> Devices:
+    """The numbered workers of a parallel sweep take the GPUs in turn."""
+    worker = multiprocessing.current_process().name.rpartition("-")[2]
+    return [int(worker) % torch.cuda.device_count()] if worker.isdecimal() and devices == 1 else devices
+
+
+def own_device(accelerator: str, devices: Devices) -> torch.device:
+    """Where Lightning would train in this process, for work that it does not run."""
+    if accelerator_for(accelerator) == "cpu":
+        return torch.device("cpu")
+    from pytorch_lightning.accelerators import CUDAAccelerator
+    from pytorch_lightning.utilities.exceptions import MisconfigurationException
+
+    try:
+        gpus = CUDAAccelerator.parse_devices(-1 if devices == "auto" else devices) or []
+    except (MisconfigurationException, ValueError):
+        gpus = []
+    if not gpus:
+        raise UserError(
+            f"trainer.devices={devices} does not match the {torch.cuda.device_count()} GPUs that torch sees. "
+            "Change it, or set trainer.accelerator=cpu."
+        )
+    if isinstance(own := own_gpus(devices), list):
+        gpus = own
+    rank = os.environ.get("SLURM_LOCALID" if outside_launcher() == "srun" else "LOCAL_RANK", "0")
+    return torch.device("cuda", gpus[int(rank) % len(gpus)])
+
+
+def predicting_device() -> torch.device:
+    """For a saved encoder or transformer. Other saved models are quick on the CPU."""
+    return torch.device(accelerator_for("auto"))
 
 
 def free_bytes(device: torch.device) -> int:

@@ -1,7 +1,6 @@
 """Where `trainer.*` puts the training. Lightning, which takes seconds to import, is asked only if need be."""
 
 import json
-import multiprocessing
 from functools import cache
 from typing import Any
 
@@ -10,7 +9,7 @@ import torch
 from lexigraph.core.errors import UserError
 from lexigraph.core.ranks import rank_variables
 from lexigraph.core.startup import importing_later
-from lexigraph.ops.devices import accelerator_for
+from lexigraph.ops.devices import accelerator_for, own_gpus
 from lexigraph.training.arguments import PLACEMENT
 
 
@@ -25,11 +24,10 @@ def check_processes(options: dict[str, Any], obstacle: str | None) -> None:
 
 
 def on_own_gpu(options: dict[str, Any]) -> dict[str, Any]:
-    """A job's options in this process. The numbered workers of a parallel sweep take the GPUs in turn."""
+    """A job's options in this process."""
     _check_rank(options)
-    worker = multiprocessing.current_process().name.rpartition("-")[2]
-    if worker.isdecimal() and options["devices"] == 1 and device_for(options).type == "cuda":
-        return options | {"devices": [int(worker) % torch.cuda.device_count()]}
+    if options["devices"] == 1 and device_for(options).type == "cuda":
+        return options | {"devices": own_gpus(1)}
     return options
 
 
@@ -50,6 +48,8 @@ def _placement(text: str) -> tuple[torch.device, int]:
     options["accelerator"] = accelerator_for(options.get("accelerator", "auto"))
     if options == {"accelerator": "cpu", "devices": 1}:
         return torch.device("cpu"), 1
+    if options == {"accelerator": "cuda", "devices": 1} and torch.cuda.is_available():
+        return torch.device("cuda", 0), 1
     with importing_later():
         from lexigraph.training.trainer import make_trainer
 
