@@ -52,9 +52,19 @@ def test_a_model_that_looks_at_its_batch_breaks_the_contract(monkeypatch):
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 @every_model
-def test_on_cuda_it_learns_as_on_a_cpu_and_its_model_moves_to_one(model, tmp_path):
+def test_on_cuda_it_learns_as_on_a_cpu_and_its_model_moves_to_one(model, tmp_path, monkeypatch):
     evaluation = contract(model).fit(corpus_with_split(), "trainer.accelerator=cuda")
     assert (evaluation.predictions.predicted == contract(model).trained.predictions.predicted).mean() >= 0.95
     evaluation.pipeline.save(tmp_path / "saved")
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     on_a_cpu = Pipeline.load(tmp_path / "saved").predict_proba(new_rows())
     np.testing.assert_allclose(on_a_cpu, evaluation.pipeline.predict_proba(new_rows()), atol=1e-2)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+@pytest.mark.parametrize("model", [name for name in declarations("model", "takes") if name != "auto"])
+def test_on_cuda_a_deterministic_trainer_repeats_its_weights(model):
+    options = "trainer.accelerator=cuda", "+trainer.deterministic=true"
+    learners = (contract(model).fit(corpus_with_split(), *options).pipeline.learner for _ in range(2))
+    first, second = (getattr(learner, "main", learner).network.state_dict() for learner in learners)
+    torch.testing.assert_close(first, second, rtol=0, atol=0)

@@ -10,6 +10,7 @@ from lexigraph.ops.dropout import relu_dropout
 from lexigraph.ops.matrices import Sparse
 from lexigraph.ops.precision import fast_bfloat16
 from lexigraph.training.losses import CrossEntropy, Focal, Hinge
+from lexigraph.training.trainer import restoring_torch_flags
 
 CLASSES = list("abcde")
 SINGLE, MULTI = SingleLabel(classes=CLASSES), MultiLabel(classes=CLASSES, separator="|")
@@ -25,6 +26,17 @@ def test_sparse_product_and_its_gradient_equal_the_dense_ones(banded, device, mo
     dense, product = torch.from_numpy(matrix.toarray()).to(device), Sparse(matrix, device) @ x
     torch.testing.assert_close(product, dense @ x)
     torch.testing.assert_close(torch.autograd.grad(product, x, upstream)[0], dense.T @ upstream)
+
+
+def test_the_sparse_product_repeats_when_torch_is_asked_to(device):
+    matrix = Sparse(random_array((300, 5000), density=0.2, dtype=np.float32, rng=0).tocsr(), device)
+    x = torch.randn(5000, 64, device=device)
+    usual = matrix @ x
+    with restoring_torch_flags():
+        torch.set_deterministic_debug_mode("warn")
+        first, *others = (matrix @ x for _ in range(5))
+    assert all(torch.equal(first, other) for other in others)
+    torch.testing.assert_close(first, usual, atol=1e-3, rtol=1e-4)
 
 
 def binary(logits, targets):

@@ -78,8 +78,9 @@ class Sparse:
         if other.dtype not in self._weights:
             self._weights[other.dtype] = torch.from_numpy(self._matrix.data).to(self._device, other.dtype)
         weights, other = self._weights[other.dtype], other.detach().contiguous()
-        if self._device.type != "cuda":
-            # On a CPU this is the same product as torch.sparse's, about five times faster.
+        if self._device.type != "cuda" or torch.are_deterministic_algorithms_enabled():
+            # On a CPU this is the same product as torch.sparse's, about five times faster. On a GPU it is
+            # three times slower, but cuSPARSE adds up in another order each time, whatever torch's flag says.
             bag = partial(F.embedding_bag, weight=other, mode="sum", include_last_offset=True)
             bands = [
                 bag(self._columns[entries], offsets=starts, per_sample_weights=weights[entries])

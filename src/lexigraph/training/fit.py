@@ -3,6 +3,8 @@
 from pickle import UnpicklingError
 from typing import Any
 
+import torch
+
 from lexigraph.core.console import log, progress
 from lexigraph.core.errors import UserError
 from lexigraph.core.runtime import Epoch, Runtime, Supervision
@@ -34,7 +36,10 @@ def fit_network(
     runtime: Runtime,
 ) -> int:
     """Trains in place, and returns the epoch whose weights it has."""
-    network.prepare(inputs, supervision.train)
+    with restoring_torch_flags():
+        if runtime.trainer.get("deterministic"):  # the Trainer would say so too late
+            torch.set_deterministic_debug_mode("warn")
+        network.prepare(inputs, supervision.train)
     asked = runtime.trainer.get("precision", "auto")
     bfloat16 = mixed(asked, network.device) and not (optimizer.searches and asked == "auto")
     options: dict[str, Any] = trainer_options(runtime) | {
