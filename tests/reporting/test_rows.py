@@ -9,6 +9,7 @@ from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
 from lexigraph.reporting.classes import class_scores, confusions
 from lexigraph.reporting.rows import read_link_counts, read_predictions, read_texts, scored_rows
+from lexigraph.reporting.run_folder import read_metrics
 from lexigraph.tables.writing import write_table
 
 RUN = Path("run")
@@ -32,7 +33,7 @@ def run(lexigraph, store):
     return lambda *more: lexigraph("run", "model=linear_svm", *table, f"hydra.run.dir={RUN}", *more)
 
 
-def test_a_run_keeps_the_texts_and_links_of_its_scored_rows_only(run):
+def test_a_run_keeps_its_scored_rows_texts_and_links_and_is_charged_for_its_stages(run):
     run()
     texts = read_texts(RUN)
     assert list(texts) == ["-r0", "-r1", "-r2", "-r3"]
@@ -43,7 +44,10 @@ def test_a_run_keeps_the_texts_and_links_of_its_scored_rows_only(run):
     assert rows["id"].tolist() == ["-r2", "-r3"]
     assert rows["right"].equals(rows["label"].astype(str) == rows["predicted"].astype(str))
 
+    cold = read_metrics(RUN)
     run("score_test=false")
+    warm = read_metrics(RUN)
+    assert warm["time/cold"] > warm["time/stages"] == pytest.approx(cold["time/stages"])
     assert list(read_texts(RUN)) == list(read_link_counts(RUN)) == ["-r0", "-r1"]
     run("tracking.texts=false")
     assert not (RUN / "texts.csv").exists()

@@ -1,6 +1,7 @@
 """The look that all plots share."""
 
 import io
+import math
 import textwrap
 import warnings
 from collections import Counter
@@ -126,6 +127,7 @@ def drawing(title: str, subject: str = "", height: float = 2.9) -> Iterator[tupl
         if lines:
             labels = [wrapped(label, _LEGEND_WIDTH) for label in labels]
             columns = max(_LEGEND_WIDTH // (max(map(len, labels)) + 6), 1)
+            columns = math.ceil(len(labels) / math.ceil(len(labels) / columns))  # of equal length
             legend = figure.legend(lines, labels, loc="outside lower center", ncols=columns, columnspacing=1)
             figure.set_figheight(height + legend.get_window_extent().height / figure.dpi)
         file = io.BytesIO()

@@ -19,6 +19,7 @@ from lexigraph.reporting.report.document import (
     words,
 )
 from lexigraph.reporting.report.finding import Found, Problem
+from lexigraph.reporting.report.grouping import Group
 from lexigraph.reporting.report.mistakes import mistake_tables
 from lexigraph.reporting.report.robustness import noise_blocks
 from lexigraph.reporting.report.search import best_trials, search_blocks
@@ -73,7 +74,8 @@ def _best_run_section(found: Found, study: Study, dataset: str, texts: bool) -> 
     run = max(groups, key=lambda run: run.validation)
     blocks: list[Element] = [
         f"The best run on validation is {groups[run].label}, seed {run.seed}. "
-        f"Its {run.measure} is {run.score:.2%}, and its folder is {found.place(run.folder)}."
+        f"Its {run.measure} is {run.score:.2%}{scores.within(Group([run], {}), run.key)}, and its folder is "
+        f"{found.place(run.folder)}."
     ]
     if scored := run.scored(groups[run].label, dataset, texts):
         blocks += coverage_blocks(scored, recorded_targets(run.metrics), study.styles[run.model])

@@ -100,7 +100,7 @@ def _target_table(scored: Scored, targets: Targets) -> ReportTable:
             [Cell(f"{target:.0%}"), percent(share), accuracy(share, right)]
             for target, (share, right) in sorted(targets.items())
         ],
-        "What `lexigraph predict --target-accuracy` accepts of these rows. In brackets, a 95% interval."
+        "What lexigraph predict --target-accuracy accepts of these rows. In brackets, a 95% interval."
         + " These rows helped to set the rule, which flatters it." * (scored.split != "test"),
         scored.subject,
     )

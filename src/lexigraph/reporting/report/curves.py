@@ -25,7 +25,11 @@ def _curves(study: Study, column: Column) -> list[Picture]:
         for group in groups
         if (history := group.first.read(run_folder.HISTORY, usecols=columns.__contains__)) is not None
     }
-    some = f"the best {len(groups)} models" if len(groups) < len(column.contenders) else "each model"
+    some = (
+        f"the best {len(groups)} models"
+        if len(groups) < len(column.contenders)
+        else "each model that has epochs"
+    )
     pictures = []
     for key, loss in _LOSSES.items():
         curves = {

@@ -105,7 +105,7 @@ def _level_table(study: Study, column: Column) -> ReportTable:
     split, depths = column.first.split, range(1, MOST_LEVELS + 1)
     headings = {f"{split}/accuracy_level_{depth}": Cell(counted(depth, "level")) for depth in depths}
     table = _metric_table(f"Accuracy by level: {column.title}", study, column, headings)
-    table.subject = f"The {SPLIT_NAMES[split]} rows whose path starts with so many right levels"
+    table.subject = f"The {SPLIT_NAMES[split]} rows whose paths are right down to each level"
     return table
 
 
@@ -163,15 +163,15 @@ def answers_and_leads(study: Study) -> tuple[list[Answer], ReportTable]:
                 ]
             )
         if expected := best.figures(EXPECTED):
-            verdict += f" Expect {fmean(expected):.1%} on the unlabelled rows{_within(best, EXPECTED)}."
-        basis = f"{column.first.measure}, {counted(len(best.runs), 'seed')}{_within(best, best.first.key)}"
+            verdict += f" Expect {fmean(expected):.1%} on the unlabelled rows{within(best, EXPECTED)}."
+        basis = f"{column.first.measure}, {counted(len(best.runs), 'seed')}{within(best, best.first.key)}"
         score = Cell(f"{best.mean:.2%}", basis)
         answers.append(Answer(column.dataset, study.name_cell(best), score, verdict))
     header = words("Dataset", "Best", "Second", "Lead", "Seed margin", "Row margin", "Noise", "Verdict")
     return answers, ReportTable("Lead against noise", header, rows, f"In percentage points. {RULE}")
 
 
-def _within(group: Group, key: str) -> str:
+def within(group: Group, key: str) -> str:
     ends = group.interval(key)
     return f", 95% interval {100 * ends[0]:.1f}–{ends[1]:.1%}" if ends else ""
 
@@ -198,6 +198,7 @@ def _seed_picture(study: Study, column: Column) -> Picture:
             axes.plot(scores, [place] * len(scores), style.marker, color=style.colour, alpha=0.7, ms=7, mew=0)
             if paper is not None:
                 axes.plot(paper, place, "|", color=charts.INK, ms=12, mew=1.5)
+        axes.locator_params(axis="x", nbins=4)
         axes.set_yticks(places, labels, color=charts.INK)
         axes.set(xlabel=f"{column.first.measure} (%)", ylim=(height, 0))
     notes = ["A mark is one seed."]
