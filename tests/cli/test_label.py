@@ -177,6 +177,16 @@ def test_what_is_typed_in_our_columns_is_kept_or_reported(lexigraph, unlabelled,
     assert (list(row), row["status"]) == ([*unlabelled[0], "lexigraph_status"], "ask Bob")
 
 
+def test_a_new_class_is_named_since_it_may_be_a_slip(lexigraph, capsys):
+    write_csv("shop.csv", [("text", "label"), ("hoe", "Garden"), ("rake", ""), ("spade", "")])
+    lexigraph("label", "shop.csv")
+    rows = rows_of("shop.labelled.csv")
+    rows[1]["label"], rows[2]["label"] = "garden", "Gardn"
+    save("shop.labelled.csv", rows)
+    lexigraph("label", "shop.labelled.csv")
+    assert "new classes since the last round: 'Gardn'." in capsys.readouterr().err
+
+
 def test_a_users_columns_with_our_names_are_theirs(lexigraph):
     own = {
         "text": "pan",
@@ -221,7 +231,7 @@ def test_refusals(lexigraph, unlabelled, arguments, message):
 def test_labels_that_are_formulas(lexigraph, unlabelled, capsys):
     lexigraph("label", "shop.csv", "--output", "shop.xlsx")
     book = openpyxl.load_workbook("shop.xlsx")
-    book.active["B3"] = "=Other!C3"
+    book.active["B3"] = '=VLOOKUP("C4",Other!$A$1:$C$3,3)'
     book.save("shop.xlsx")
     lexigraph("label", "shop.xlsx")
     assert "row 3: the formula in 'label' has no stored value" in capsys.readouterr().err

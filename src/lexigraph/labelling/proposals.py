@@ -62,8 +62,10 @@ def proposals(evaluation: Evaluation, target: float, batch: int | None, seed: in
         for row in group.rows.tolist():
             group_names[row] = group.name
 
-    row_of = numbered(corpus.ids)
-    rows = np.array([*map(row_of.get, pipeline.labelled.ids), -1])[answer.familiarity.nearest].tolist()
+    words, explained = np.full(len(corpus), "", object), np.flatnonzero(status != GIVEN)
+    words[explained] = telling_words(pipeline, corpus.take(explained), answer.probabilities[explained])
+    row_of, labelled = numbered(corpus.ids), pipeline.labelled.ids if pipeline.labelled else []
+    rows = np.array([*map(row_of.get, labelled), -1])[answer.familiarity.nearest].tolist()
     best, second = answer.probabilities.ranked(2)[1].T
     columns = {
         "suggestion": decided["suggestion"],
@@ -72,7 +74,7 @@ def proposals(evaluation: Evaluation, target: float, batch: int | None, seed: in
         "label_next": _ranks(corpus, 1 - (best - second), batch, seed),
         "predicted": np.where(given, labels, decided["predicted"]),
         "runner_up": decided["predicted_2"],
-        "words": telling_words(pipeline, corpus, answer.probabilities),
+        "words": words,
         "nearest_text": [_shortened(corpus.texts[row]) if row >= 0 else "" for row in rows],
         "nearest_label": [labels[row] if row >= 0 else "" for row in rows],
         "unfamiliar_group": group_names,

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from lexigraph.core.console import counted
 from lexigraph.core.errors import UserError
-from lexigraph.corpus import Corpus
+from lexigraph.corpus import Corpus, classes_of
 from lexigraph.datasets.table import TableDataset
 from lexigraph.datasets.table_columns import Columns, joined_texts
 from lexigraph.datasets.table_corpus import labels_of, row_numbers
 from lexigraph.labelling import our_columns
 from lexigraph.labelling.our_columns import ACCEPTED, GIVEN, REVIEW, SUSPECT, UNFAMILIAR
-from lexigraph.tables.reader import CellBlock, cell_text, folded
+from lexigraph.tables.reader import CellBlock, cell_text, folded, listed
 from lexigraph.tables.reading import open_table
 from lexigraph.tables.rewriting import keeps_format
 from lexigraph.tables.workbook import WorkbookReader
@@ -75,9 +75,17 @@ class UserTable:
                 f"{self.reader.name} has no column {self.columns.label_column!r}, so the output gets one. "
                 "If labels are in another column, name it with --label."
             )
-        earlier = zip(
-            self.rows, self.labels, *self._earlier("status", "predicted", "suggestion"), strict=True
+        statuses, predictions, suggestions = self._earlier("status", "predicted", "suggestion")
+        separator = self.corpus.label_separator
+        given = (
+            cell for cell, status in zip(predictions, statuses, strict=True) if status in (GIVEN, SUSPECT)
         )
+        known = set(map(folded, classes_of(given, separator)))
+        if known and (
+            new := [name for name in classes_of(self.labels, separator) if folded(name) not in known]
+        ):
+            notes.append(f"{self.reader.name}: new classes since the last round: {listed(new)}.")  # or slips
+        earlier = zip(self.rows, self.labels, statuses, predictions, suggestions, strict=True)
         edited = [
             row
             for row, label, status, predicted, suggestion in earlier

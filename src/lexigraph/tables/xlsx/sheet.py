@@ -16,6 +16,7 @@ Values = Mapping[int, tuple[Any, int]]  # a row's value and style, by column
 _DATA = re.compile(rb"<((\w+:)?sheetData)\b[^>]*?(/?)>")
 _SPANS, _HIDDEN = (re.compile(rb"""\s%b=["'][^"']*["']""" % name) for name in (b"spans", b"hidden"))
 _FORMULA = re.compile(rb"<(?:\w+:)?f\b[^>]*>([^<]*)")
+_ELSEWHERE = re.compile(r""""[^"]*"|'[^']*'|\w*![\w$:]+""")  # in a formula: text, and other sheets' cells
 _STORED_VALUE = re.compile(rb'<(?:\w+:)?v>[^<]| t="str"')  # text may be empty
 _FILTERED = "_xlnm._FilterDatabase"
 _BEFORE_FILTER = "sheetData sheetCalcPr sheetProtection protectedRanges scenarios"
@@ -31,8 +32,8 @@ class Formula(NamedTuple):
 
     def reads(self, column: int, name: str) -> bool:
         """Whether it names that column of its own sheet, or of an Excel table."""
-        reference = rf"(?<![\w!$])\$?{column_letters(column)}(\$?\d|:)|\[{re.escape(name)}\]"
-        return bool(re.search(reference, self.text))
+        reference = rf"\b{column_letters(column)}(\$?\d|:)|\[{re.escape(name)}\]"
+        return bool(re.search(reference, _ELSEWHERE.sub("", self.text)))
 
 
 class Sheet:
