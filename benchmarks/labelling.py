@@ -102,15 +102,20 @@ def groups(table: Table) -> Figures:
 
 def curve(table: Table) -> Figures:
     """The forecast for twice the labels, from the true accuracy, against a fit with twice the labels."""
-    sizes = [size for size in (200, 400, 800, 1600, 3200, 6400) if size <= len(table.corpus)]
-    true = np.array([table.accuracy(table.fit(np.arange(size))) for size in sizes])
-    forecasts = []
-    for size, accuracy in zip(sizes[:-1], true, strict=False):
-        grown = growth(table.showing(np.arange(size)), accuracy / 100, table.seed)
-        forecasts.append(100 * grown.doubling_gain if grown else np.nan)
-    yield "true gain of a doubling", np.diff(true).mean()
-    yield "forecast", np.mean(forecasts)
-    yield "its error", np.abs(forecasts - np.diff(true)).mean()
+
+    def forecast(rows: np.ndarray, accuracy: float) -> float:
+        grown = growth(table.showing(rows), accuracy / 100, table.seed)
+        return 100 * grown.doubling_gain if grown else np.nan
+
+    draws = [np.arange(size) for size in (200, 400, 800, 1600, 3200, 6400) if size <= len(table.corpus)]
+    true = [table.accuracy(table.fit(rows)) for rows in draws]
+    yield "gain of a doubling", np.diff(true).mean()
+    yield "error of its forecast", np.abs([*map(forecast, draws[:-1], true)] - np.diff(true)).mean()
+    chosen = label_next(table.showing(np.arange(0)), None, START, table.seed)
+    doubled = np.r_[chosen, np.setdiff1d(np.arange(2 * START), chosen)[:START]]
+    before, after = (table.accuracy(table.fit(rows)) for rows in (chosen, doubled))
+    yield "gain after chosen rows", after - before
+    yield "its forecast", forecast(chosen, before)
 
 
 def words(table: Table) -> Figures:

@@ -41,6 +41,12 @@ def test_a_doubtful_kind_with_its_share_of_labels_is_not_missing():
     assert not unfamiliar_groups(*catalogue(products("mascara", 60), labels=["eyes", "gifts"] * 12))
 
 
+def test_a_small_kind_is_not_called_missing_where_labels_are_scarce():
+    corpus, flags, confidence = catalogue(products("mascara", 30))
+    corpus.labels[12:] = [""] * (len(corpus) - 12)
+    assert not unfamiliar_groups(corpus, flags, confidence)
+
+
 def test_scattered_rows_make_no_group():
     random = np.random.default_rng(0)
     texts = [" ".join(f"word{number}" for number in random.integers(300, size=4)) for _ in range(100)]

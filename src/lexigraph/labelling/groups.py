@@ -26,6 +26,7 @@ from lexigraph.text.unicode import folded
 FEWEST_TEXTS = 8  # distinct ones, in a group
 LEAST_LEAD = 0.65  # the chance that one of its rows is more doubtful than one outside it
 MOST_LABELLED = 0.25  # of the labels that so many rows have elsewhere in the table
+MOST_CHANCE = 0.05  # of so few labels; where labels are scarce, any small brand lacks one
 FALSE_ALARMS = 0.001  # expected, over all terms
 
 NEIGHBOURS = 6
@@ -106,6 +107,7 @@ def _marked(rows_of: csr_array, labelled: np.ndarray, ranks: np.ndarray) -> np.n
         possible = (sizes >= FEWEST_TEXTS) & (0.5 + leads >= LEAST_LEAD)
         possible &= given <= MOST_LABELLED * share * (sizes + given)
         few_labels = np.log(np.maximum(bdtr(given, sizes + given, share), 1e-300))
+        possible &= few_labels <= np.log(MOST_CHANCE)
         return -(log_ndtr(-leads * np.sqrt(12 * sizes * others)) + few_labels) * possible
 
     first = surprise(common)
