@@ -7,6 +7,7 @@ from pathlib import Path
 import mlflow
 import numpy as np
 import pandas as pd
+import yaml
 
 from lexigraph.pipeline import Pipeline
 from running import QUICK, json_of, tracked_runs
@@ -31,6 +32,10 @@ def test_a_model_is_stored_once_and_outlives_either_of_its_places(lexigraph, sto
     assert scores["test/accuracy"] == (json_of("run/metrics.json")["test/accuracy"], "demo")
     assert (len(weights()), len({path.stat().st_ino for path in weights()})) == (3, 1)
     first = answers(model.model_uri)
+    files = Path(mlflow.artifacts.download_artifacts(model.model_uri))
+    pins = (files / "requirements.txt").read_text().splitlines()
+    assert f"mlflow=={mlflow.__version__}" in pins
+    assert yaml.safe_load((files / "conda.yaml").read_text())["dependencies"][-1] == {"pip": pins}
 
     lexigraph("run", *QUICK, "hydra.run.dir=run", "seed=1")
     second = answers(f"runs:/{json_of('run/run.json')['mlflow_run']}/model")

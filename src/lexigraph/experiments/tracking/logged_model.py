@@ -8,9 +8,9 @@ import warnings
 from pathlib import Path
 
 import mlflow
+import yaml
 from mlflow.entities import LoggedModel, LoggedModelOutput, LoggedModelStatus, Run
-from mlflow.models import Model, ModelSignature
-from mlflow.types.schema import AnyType, ColSpec, Schema
+from mlflow.models import Model
 
 from lexigraph.experiments.tracking.params import params
 from lexigraph.experiments.tracking.requirements import requirements
@@ -19,6 +19,7 @@ from lexigraph.reporting.run_folder import Record
 
 _PACKAGE = Path(__file__).parents[2]
 _PATH = "model"  # as in runs:/<id>/model
+_UNCHECKED = 'mlflow; python_version < "3"'  # a requirement that applies nowhere
 
 
 def create_model(client: mlflow.MlflowClient, run: Run, record: Record) -> LoggedModel:
@@ -65,6 +66,8 @@ def fill_model(
 
 def _save(model: LoggedModel, folder: Path, record: Record, target: Path) -> None:
     """MLflow would copy the saved model, so it gets an empty folder, which is then filled with links."""
+    from lexigraph.inference.serving import signature  # imports torch, which the dashboard does without
+
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
         (empty := Path(scratch, "model")).mkdir()
         mlflow.pyfunc.save_model(
@@ -78,10 +81,21 @@ def _save(model: LoggedModel, folder: Path, record: Record, target: Path) -> Non
             python_model=str(_PACKAGE / "inference" / "logged_script.py"),
             artifacts={"model": str(empty)},
             code_paths=[str(_PACKAGE)],  # no package index has lexigraph, so it travels with the model
-            signature=_signature(record.text_columns, list(record.extra_columns)),
-            pip_requirements=requirements(folder),
+            signature=signature(record.text_columns, list(record.extra_columns)),
+            pip_requirements=[_UNCHECKED],
         )
+    _write_requirements(target, requirements(folder))
     _link_tree(folder, target / "artifacts" / "model")
+
+
+def _write_requirements(model: Path, pins: list[str]) -> None:
+    """MLflow would check them against the environment they came from, by listing every package's files."""
+    (model / "requirements.txt").write_text("\n".join(pins), encoding="utf-8")
+    conda = yaml.safe_load((model / "conda.yaml").read_bytes())
+    conda["dependencies"] = [
+        {"pip": pins} if isinstance(item, dict) else item for item in conda["dependencies"]
+    ]
+    (model / "conda.yaml").write_text(yaml.safe_dump(conda), encoding="utf-8")
 
 
 def _link_tree(source: Path, target: Path) -> None:
@@ -106,16 +120,3 @@ def _takes_links(folder: Path) -> bool:
     except OSError:
         return False
     return True
-
-
-def _signature(text_columns: list[str], extra_columns: list[str]) -> ModelSignature:
-    texts = [ColSpec("string", name) for name in text_columns]
-    extras = [ColSpec(AnyType(), name) for name in extra_columns]  # text, a number or null
-    # Lists, but MLflow's Array refuses a request in which only some rows have one.
-    lists = [
-        ColSpec(AnyType(), name, False)
-        for name in ("links", "items")
-        if name not in text_columns + extra_columns
-    ]
-    answer = [ColSpec("string", "predicted"), ColSpec("double", "confidence")]
-    return ModelSignature(Schema([*texts, *extras, *lists]), Schema([*answer]))

@@ -145,7 +145,7 @@ class Publisher:
             record.write(folder, record.status)
         with _short_timeouts():
             model, dataset = create_model(self.client, run, record), dataset_of(record)
-            of_model = {
+            of_model: dict[str, Any] = {
                 "model_id": model.model_id,
                 "dataset_name": dataset.name,
                 "dataset_digest": dataset.digest,

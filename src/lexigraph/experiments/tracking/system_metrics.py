@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
+from typing import Any
 
 import psutil
 
@@ -34,7 +35,7 @@ def _sample(report: Callable[[dict[str, float], int], None], done: threading.Eve
     from mlflow.system_metrics.metrics.cpu_monitor import CPUMonitor
     from mlflow.system_metrics.metrics.gpu_monitor import GPUMonitor
 
-    monitors = [CPUMonitor()]
+    monitors: list[Any] = [CPUMonitor()]
     with suppress(ImportError, RuntimeError):  # without nvidia-ml-py, or without a GPU
         monitors.append(GPUMonitor())
     for step in count():
