@@ -23,14 +23,14 @@ def held_out(*groups):
 
 def test_easy_rows_do_not_carry_hard_ones():
     # Together they are 95% right.
-    assert threshold_for(0.9, *held_out((900, 0.99, 890), (100, 0.6, 60))) == pytest.approx(0.875)
+    assert threshold_for(0.9, *held_out((900, 0.99, 890), (100, 0.6, 60))) == pytest.approx(0.9)
 
 
 def test_it_takes_enough_rows_to_vouch_for_a_target():
-    # 0.925 × 0.075 / (0.975 - 0.925)² is 27.75 rows.
-    assert threshold_for(0.95, *held_out((28, 0.975, 28))) == pytest.approx(0.9375)
-    assert threshold_for(0.95, *held_out((27, 0.975, 27))) == np.inf
-    assert growth_needed(0.95, *held_out((10, 0.975, 10))) == pytest.approx(2.775)
+    # 0.92 × 0.08 / (0.975 - 0.92)² is 24.33 rows.
+    assert threshold_for(0.95, *held_out((25, 0.975, 25))) == 0.95
+    assert threshold_for(0.95, *held_out((24, 0.975, 24))) == np.inf
+    assert growth_needed(0.95, *held_out((10, 0.975, 10))) == pytest.approx(2.433, abs=1e-3)
     assert growth_needed(0.95, *held_out((10, 0.5, 10))) == np.inf
 
 
@@ -58,18 +58,18 @@ def test_review_accepts_falls_back_to_an_ancestor_or_leaves_the_row():
     )
     confidence = Confidence.of_calibrations(linked, unlinked)
     review = Review(SimpleNamespace(task=task, columns=Columns(), confidence=confidence), 0.9)
-    sure = [0.88, 0, 0, 0.12]
+    sure = [0.91, 0, 0, 0.09]
     probabilities = np.array(
-        [sure, sure, [0.5, 0.45, 0.05, 0], [0.4, 0.2, 0.35, 0.05], [1, 0, 0, 0]], np.float32
+        [sure, sure, [0.5, 0.1, 0.05, 0.35], [0.4, 0.2, 0.35, 0.05], [1, 0, 0, 0]], np.float32
     )
     rows = np.arange(5)
     standing = Standing(Familiarity.blank(5), rows == 1, rows == 4, np.ones(5), np.zeros(5, np.uint64))
     columns = review.apply(
         Answer(Scores.of(probabilities), probabilities.max(1), standing), task.decide(probabilities)
     )
-    assert columns["predicted"].tolist() == [task.classes[0], "", "Shop > Hair > Dye", "Shop > Hair", ""]
-    assert columns["status"].tolist() == ["accepted", "review", "ancestor", "ancestor", "unfamiliar"]
-    assert columns["confidence"] == pytest.approx([0.88, 0.88, 0.5, 0.4, 1])
-    assert columns["ancestor_confidence"] == pytest.approx([np.nan, np.nan, 0.95, 0.95, np.nan], nan_ok=True)
+    assert columns["predicted"].tolist() == [task.classes[0], "Shop > Hair > Dye", "", "Shop > Hair", ""]
+    assert columns["status"].tolist() == ["accepted", "ancestor", "review", "ancestor", "unfamiliar"]
+    assert columns["confidence"] == pytest.approx([0.91, 0.91, 0.5, 0.4, 1])
+    assert columns["ancestor_confidence"] == pytest.approx([np.nan, 0.91, np.nan, 0.95, np.nan], nan_ok=True)
     assert set(columns["suggestion"]) == {task.classes[0]}
     assert "for any row without links" in review.notes()[0]

@@ -15,7 +15,7 @@ from lexigraph.inference.familiarity import Familiarity
 from lexigraph.parts import Part
 
 TEMPERATURES = (0.02, 50)
-USUAL_WEIGHTS = (0.5, 0.7)  # of nearness and of the known share, in log-odds
+USUAL_WEIGHTS = (1.0, 1.0)  # of nearness and of the known share, in log-odds
 
 
 class Calibration(Part, kind="confidence/calibration"):

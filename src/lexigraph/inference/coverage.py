@@ -1,6 +1,6 @@
 """How confident a prediction must be for the accepted ones to keep a target accuracy.
 
-Each accepted row must be nearly as sure as the target itself, so that easy rows cannot carry hard ones
+Each accepted row must be as sure as the target itself, so that easy rows cannot carry hard ones
 that a shift would make commoner. And the held-out rows above the threshold must be enough to vouch for it.
 """
 
@@ -8,9 +8,8 @@ import math
 
 import numpy as np
 
-LEEWAY = 0.25  # a row may be this much likelier to be wrong than the target allows
 # Of the mistakes that the target allows, the held-out rows may risk this much more by bad luck; at most:
-SLACK, MOST_SLACK = 0.5, 0.025
+SLACK, MOST_SLACK = 0.6, 0.03
 CAUTION = 3  # how fast the allowed mistakes shrink as the mix of classes shifts
 
 
@@ -19,17 +18,13 @@ def under_shift(target: float, class_shift: float) -> float:
     return 1 - (1 - target) / (1 + CAUTION * class_shift)
 
 
-def least_confidence(target: float) -> float:
-    return target - LEEWAY * (1 - target)
-
-
 def threshold_for(target: float, confidences: np.ndarray, right: np.ndarray) -> float:
     """From held-out rows. Infinity if there is none that they vouch for."""
     confidences, rows, accuracies = _sure_rows(target, confidences, right)
     passing = np.flatnonzero(rows >= rows_needed(target, accuracies))
     if not len(passing):
         return math.inf
-    return least_confidence(target) if passing[-1] == len(rows) - 1 else float(confidences[passing[-1]])
+    return target if passing[-1] == len(rows) - 1 else float(confidences[passing[-1]])
 
 
 def growth_needed(target: float, confidences: np.ndarray, right: np.ndarray) -> float:
@@ -50,7 +45,7 @@ def _sure_rows(target: float, confidences: np.ndarray, right: np.ndarray) -> tup
 
     That is their mean confidence, which varies little between seeds, unless their record refutes it.
     """
-    order = np.argsort(-confidences, kind="stable")[: np.sum(confidences >= least_confidence(target))]
+    order = np.argsort(-confidences, kind="stable")[: np.sum(confidences >= target)]
     confidences, rows = confidences[order].astype(np.float64), np.arange(1, len(order) + 1)
     expected, found = np.cumsum(confidences) / rows, np.cumsum(right[order]) / rows
     accuracies = np.minimum(expected, found + np.sqrt(expected * (1 - expected).clip(0) / rows))

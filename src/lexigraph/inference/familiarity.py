@@ -17,7 +17,7 @@ from lexigraph.text.tokens import Tokens, Vocabulary
 from lexigraph.training.learner import NO_FOLD
 
 STEM = 5  # letters of a word that count, so that its other endings are near it
-RAREST = 0.03  # of held-out rows are so far from every label that they count as unfamiliar
+RAREST = 0.04  # of held-out rows are so far from every label that they count as unfamiliar
 NEAR_ENOUGH = 0.4  # a cosine that is never unfamiliar, however alike the labelled rows are
 
 

@@ -13,13 +13,7 @@ from lexigraph.core.task import Decisions
 from lexigraph.corpus import path_levels
 from lexigraph.inference.answer import Answer
 from lexigraph.inference.calibration import Calibration
-from lexigraph.inference.coverage import (
-    growth_needed,
-    least_confidence,
-    rows_needed,
-    threshold_for,
-    under_shift,
-)
+from lexigraph.inference.coverage import growth_needed, rows_needed, threshold_for, under_shift
 from lexigraph.ops.blocks import in_blocks
 from lexigraph.text.copies import BLANK
 
@@ -41,7 +35,7 @@ class Review:
         self.unlinked = self._threshold(target, self.confidence.unlinked_calibration)
         twins = self.confidence.twins
         vouched = twins and twins.compared and twins.compared >= rows_needed(target, twins.agreement)
-        self.twinned = least_confidence(target) if vouched else math.inf
+        self.twinned = target if vouched else math.inf
         self._paths = (
             pipeline.task.classes if pipeline.task.exclusive else [],
             pipeline.columns.path_separator,

@@ -18,5 +18,5 @@ def chances_wrong(
     slips = (np.sum(~right[surest]) + 0.5) / (len(surest) + 1)
     any_class = shares * np.exp(loss.astype(np.float64))
     near_miss = np.where(right, 0, 1 / np.maximum(1 - confidence, 1e-6))
-    odds = slips * ((1 - LIKE_THE_MODEL) * any_class + LIKE_THE_MODEL * near_miss)
-    return (odds / (1 + odds)).astype(np.float32)
+    ratio = slips * ((1 - LIKE_THE_MODEL) * any_class + LIKE_THE_MODEL * near_miss)
+    return np.tanh(ratio).astype(np.float32)  # a soft cap at 1

@@ -115,9 +115,6 @@ class OwnWords(Paired, kind="fallback/own_words"):
         """Every new text, so that the mixture has a calibration of its own."""
         return np.full(len(inputs), inputs.documents.new)
 
-    def unlinked_logits(self, inputs: Inputs, rows: np.ndarray) -> Iterator[Scores]:
-        return self._mixed(self.main.logits(inputs, rows), self.fallback.logits(self.alone(inputs), rows))
-
     def _mixed(self, graph: Iterator[Scores], words: Iterator[Scores]) -> Iterator[Scores]:
         main, fallback = (torch.from_numpy(Scores.joined(blocks).dense()) for blocks in (graph, words))
         yield Scores.of(main.lerp_(fallback, self.share))
