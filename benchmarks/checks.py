@@ -11,7 +11,6 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 
-from lexigraph.auto.suspects import suspects as suspect_labels
 from lexigraph.core.scores import Scores
 from lexigraph.corpus import Corpus
 from lexigraph.experiments.config import wiring
@@ -47,13 +46,13 @@ def new_texts(evaluation: Evaluation) -> Figures:
     cases = {"": linked} | ({" without links": dataclasses.replace(linked, links={})} if linked.links else {})
     for case, rows in cases.items():
         answer = pipeline.answer(pipeline.new_inputs(rows))
-        decisions = pipeline.task.decide(answer.probabilities)
-        right = np.array(decisions["predicted"]) == rows.labels
-        accepted = Review(pipeline, 0.95).apply(answer, decisions)["status"] == "accepted"
+        right = np.array(pipeline.task.decide(answer.probabilities)["predicted"]) == rows.labels
+        accepted = Review(pipeline, 0.95).accepted(answer)
         yield f"accuracy{case}", right.mean()
+        yield f"mean confidence{case}", answer.confidence.mean()
         yield (
             f"calibration error{case}",
-            calibration(pd.DataFrame({"confidence": decisions["confidence"], "right": right}))[1],
+            calibration(pd.DataFrame({"confidence": answer.confidence, "right": right}))[1],
         )
         yield f"share accepted{case}", accepted.mean()
         yield f"accuracy of the accepted{case}", right[accepted].mean() if accepted.any() else np.nan
@@ -85,11 +84,11 @@ def suspects(evaluation: Evaluation) -> Figures:
     evaluation.score_test = False
     evaluation.fit()
     evaluation.measure()
-    ids = suspect_labels(evaluation.results())["id"]
-    yield (
-        "flipped rows in the top tenth",
-        np.isin(np.array(evaluation.corpus.ids)[flipped], ids[: len(ids) // 10]).mean(),
-    )
+    found = evaluation.suspects()
+    was_flipped, marked = np.isin(found["row"], flipped), found["suspect"]
+    yield "flipped rows in the top tenth", was_flipped[: len(marked) // 10].sum() / len(flipped)
+    yield "flipped rows that are marked", was_flipped[marked].sum() / len(flipped)
+    yield "marked rows that were flipped", was_flipped[marked].mean()
 
 
 def scikit_learn(evaluation: Evaluation) -> Figures:

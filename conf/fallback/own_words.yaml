@@ -7,6 +7,7 @@ defaults:
 kind: fallback/own_words
 takes: [{ graph: [words, side, similar] }]
 share: 0.8 # of the logits; an SVM's margins are small, so the two then weigh about the same
+own_margins: true # the mixture ranks the classes, and the SVM's margins say how surely
 model:
   kind: model/feed_forward
   layers: []

@@ -84,11 +84,14 @@ class OwnWords(Paired, kind="fallback/own_words"):
     """For new texts, the fallback's logits are mixed into those of a word-document model.
 
     A training document's word pairs are counted in the graph's PMI edges, and its node has its own weights.
-    A new text has neither, so the graph model alone would favour the largest classes.
+    A new text has neither, so the graph model alone would favour the largest classes. A validation row's
+    pairs are counted too, which swells the graph model's margins. So with `own_margins`, the mixture only
+    ranks the classes, and they get the fallback's logits in that order, which can be calibrated.
     """
 
     features: Features
     share: Share
+    own_margins: bool = False  # formats 1 to 3 were saved without it
 
     def alone(self, inputs: Inputs) -> Inputs:
         return Inputs(inputs.documents, self.features.transform(inputs.documents), None)
@@ -117,4 +120,7 @@ class OwnWords(Paired, kind="fallback/own_words"):
 
     def _mixed(self, graph: Iterator[Scores], words: Iterator[Scores]) -> Iterator[Scores]:
         main, fallback = (torch.from_numpy(Scores.joined(blocks).dense()) for blocks in (graph, words))
-        yield Scores.of(main.lerp_(fallback, self.share))
+        mixed = main.lerp_(fallback, self.share)
+        yield Scores.of(
+            mixed.scatter(1, mixed.argsort(1), fallback.sort(1).values) if self.own_margins else mixed
+        )
