@@ -31,17 +31,20 @@ def _beauty(bench: Bench) -> list[list[str]]:
 
 @case
 def stgcn_epoch(bench: Bench) -> None:
-    data = ["model=stgcn", *HOME_KITCHEN, "patience=null", "fallback=none"]
+    """The median epoch. A CPU gets only a few of them, so there Beauty alone compares accuracy."""
+    data, on_cpu = ["model=stgcn", *HOME_KITCHEN, "fallback=none"], bench.accelerator == "cpu"
+
+    def brief(epochs: int) -> list[str]:
+        return ["patience=null", f"trainer.max_epochs={epochs}"] if on_cpu else []
+
     ours = {
-        precision: bench.ours(*data, f"trainer.precision={precision}", "trainer.max_epochs=12")
+        precision: bench.ours(*data, f"trainer.precision={precision}", *brief(12))
         for precision in ("auto", "32-true")
     }
     for library in _libraries(bench):
-        # The median epoch is compared. The peers get fewer on a CPU, so only Beauty compares accuracy.
-        theirs = bench.peer(
-            "gcn", library, *data, f"trainer.max_epochs={3 if bench.accelerator == 'cpu' else 12}"
-        )
-        theirs.figures.pop("val/accuracy")
+        theirs = bench.peer("gcn", library, *data, *brief(3))
+        if on_cpu:
+            theirs.figures.pop("val/accuracy")
         for precision, result in ours.items():
             row(
                 f"ST-GCN epoch, Home & Kitchen's size, precision={precision}",
