@@ -20,7 +20,7 @@ from lexigraph.experiments.tracking.points import score_key
 NAME_PIXELS, DATE_PIXELS, SCORE_PIXELS = 355, 145, 120
 NAME_CHARACTERS = 42  # that fit
 
-_NEWEST = "attributes.start_time"
+_LATEST = "attributes.end_time"  # by their start, the dashboard would fold a sweep's jobs out of sight
 _SCORED = "metrics.`val/accuracy` >= 0"
 
 
@@ -28,12 +28,12 @@ _SCORED = "metrics.`val/accuracy` >= 0"
 class View:
     name: str
     search: str = ""
-    score: str = ""  # the metric that ranks the runs. Without one, the newest are first
+    score: str = ""  # the metric that ranks the runs. Without one, the latest are first
     columns: tuple[str, ...] = ()  # beside the scores
 
     @property
     def order(self) -> dict[str, str | bool]:
-        key = f"metrics.`{self.score}`" if self.score else _NEWEST
+        key = f"metrics.`{self.score}`" if self.score else _LATEST
         return {"searchFilter": self.search, "orderByKey": key, "orderByAsc": self.score.endswith("loss")}
 
     def state(self) -> dict[str, object]:
@@ -48,13 +48,13 @@ class View:
             ],
             "columnOrder": list(widths),
             "columnWidths": widths,
-            "chartsSearchFilter": metric,
+            "chartsSearchFilter": f"^(test|val|curve/val)/(accuracy|{metric or 'accuracy'})$",
         }
 
 
 # These are in the dashboard's menu of views, whichever address opened it.
 _IN_THE_MENU = (
-    View("Failed or killed", "attributes.status != 'FINISHED'", columns=("tags.`error`",)),
+    View("Failed, killed or running", "attributes.status != 'FINISHED'", columns=("tags.`error`",)),
     View("Sweeps", "attributes.run_name LIKE 'sweep:%'", columns=("tags.`best`",)),
     View("All runs, by validation", score="val/accuracy"),
 )
@@ -67,7 +67,7 @@ def distinct_name(client: mlflow.MlflowClient, experiment: str, name: str) -> st
     search = f"attributes.run_name LIKE '{_pattern(name[:NAME_CHARACTERS])}%'"
     known = {
         part
-        for run in client.search_runs([experiment], search, max_results=1, order_by=[_NEWEST])
+        for run in client.search_runs([experiment], search, max_results=1, order_by=["attributes.start_time"])
         for part in run.info.run_name.split(", ")
     }
     return ", ".join(sorted(name.split(", "), key=known.__contains__))

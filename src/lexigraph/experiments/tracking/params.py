@@ -11,7 +11,7 @@ from lexigraph.experiments.config.settings import flattened, is_location_key
 from lexigraph.experiments.tracking.names import override_key
 from lexigraph.reporting.run_folder import Record
 
-_SIZES = ("rows", "classes", "train", "val", "test", "unlabelled", "edges")
+_SIZES = ("classes", "train", "val", "test", "unlabelled", "edges")
 _DATA_FILES = ("dataset.path", "dataset.edges", "dataset.interactions")
 # The options say what kind a part is, and the others only give the top-level keys their defaults.
 _REPEATED = re.compile(r"\w+\.kind|optimizer\.(patience|max_epochs)|dataset\.group_column")

@@ -50,7 +50,8 @@ def run_page(
     ):
         if len(chosen):
             chosen = chosen[["id", "label", "predicted", "confidence"]]
-            chosen = chosen.assign(text=chosen["id"].map(texts).fillna("")) if texts else chosen
+            if texts:
+                chosen.insert(0, "text", [texts.get(row, "") for row in chosen["id"]])
             _write(output / name, chosen)
             paragraphs += [f"#### {title}", _rows_table(chosen)]
             links[title.lower()] = name
@@ -66,15 +67,13 @@ def run_page(
 
 
 def _rows_table(rows: pd.DataFrame) -> str:
-    first = "text" if "text" in rows else "id"
+    first = rows.columns[0]
     cells = rows[[first, "label", "predicted", "confidence"]][:ON_THE_PAGE].itertuples(index=False)
-    return table(
-        [first.capitalize(), "Label", "Predicted", "Confidence"],
-        (
-            map(escaped, [excerpt(text, 120), tail(label), tail(predicted), f"{confidence:.1%}"])
-            for text, label, predicted, confidence in cells
-        ),
-    )
+    lines = []
+    for text, label, predicted, confidence in cells:
+        line = excerpt(text, 120), tail(label), tail(predicted), f"{confidence:.1%}"
+        lines += [list(map(escaped, line)), [""] * len(line)]  # cells wrap, and the dashboard draws no rules
+    return table([first.capitalize(), "Label", "Predicted", "Confidence"], lines)
 
 
 def _classes_table(classes: pd.DataFrame) -> str:
