@@ -44,7 +44,9 @@ def confusion_picture(classes: pd.DataFrame, confusions: pd.DataFrame, rows_name
         for place, predicted in enumerate(columns):
             colour = _RIGHT if predicted == label else _WRONG
             parts.append(_cell(left + CELL * place, y, counts[label, predicted], sizes[label], colour))
-    width, height = max(left + CELL * len(columns) + margin // 6, 540), top + CELL * len(rows) + 8
+    # A slanted name reaches half its length to the right.
+    ends = (CELL * place + LETTER * len(names[label]) // 2 for place, label in enumerate(columns, 1))
+    width, height = max(left + max(ends), 540), top + CELL * len(rows) + 8
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" font-size="12" '
         f'font-family="sans-serif"><rect width="100%" height="100%" fill="white"/>{"".join(parts)}</svg>'

@@ -48,7 +48,7 @@ class View:
             ],
             "columnOrder": list(widths),
             "columnWidths": widths,
-            "chartsSearchFilter": f"^(test|val|curve/val)/(accuracy|{metric or 'accuracy'})$",
+            "chartsSearchFilter": "^(test|val|curve/val)/accuracy$",
         }
 
 
