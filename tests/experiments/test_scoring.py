@@ -7,8 +7,7 @@ from sklearn.metrics import f1_score
 
 from lexigraph.core.intervals import f1_intervals, mean_interval
 from lexigraph.corpus import Corpus
-from lexigraph.experiments.summary import _twins
-from lexigraph.reporting.run_folder import Record
+from lexigraph.experiments.summary import twin_lines
 from toys import fitted, toy_corpus
 
 
@@ -43,10 +42,7 @@ def test_a_published_split_says_how_many_test_rows_have_a_twin():
         0.8,
         0.75,
     )
-    assert (
-        "6 are copies of training rows. The others score 75.00%"
-        in _twins(Record("", {}, [], data={"test": 30}), metrics)[0]
-    )
+    assert "6 are copies of training rows. The others score 75.00%" in twin_lines(30, metrics)[0]
 
 
 @pytest.mark.parametrize("refit", ["false", "true"])

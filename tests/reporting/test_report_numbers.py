@@ -76,9 +76,15 @@ def test_worst_classes_of_a_thousand_agree_with_scikit_learn():
     assert [row[4].numbers[""] / 100 for row in worst.rows] == pytest.approx(
         reference.query("rows >= 5")["f1"].nsmallest(10).tolist()
     )
-    for label, rows, _, recall, _ in worst.rows:
+    for label, rows, precision, recall, _ in worst.rows:
         expected = reference.loc[label.text, ["rows", "recall"]].tolist()
         assert [rows.numbers[""], recall.numbers[""] / 100] == pytest.approx(expected)
+        for cell, among in (recall, true), (precision, given):
+            if len(hits := (true == given)[among == label.text]):
+                ends = stats.binomtest(hits.sum(), len(hits)).proportion_ci(method="wilson")
+                assert [cell.numbers["low"] / 100, cell.numbers["high"] / 100] == pytest.approx(
+                    ends, abs=1e-4
+                )
     counts = pd.DataFrame({"true": true, "given": given}).query("true != given").value_counts()
     assert [row[2].numbers[""] for row in confusions.rows] == counts[:10].tolist()
 
@@ -91,7 +97,7 @@ def test_labels_that_look_like_numbers_stay_text():
 def test_multi_label_mistakes_are_per_label():
     rows = [("test", "a|b", "b|a", 1.0), ("test", "a|b", "a|c", 1.0), ("test", "c", "c", 1.0)]
     make_run(rows=VAL + rows, data={"label_separator": "|"})
-    assert [row[:4] for row in table("worst-classes-shop")] == [
+    assert [[*row[:3], row[5]] for row in table("worst-classes-shop")] == [
         ["b", "2", "100", "50"],
         ["c", "1", "50", "100"],
         ["a", "2", "100", "100"],

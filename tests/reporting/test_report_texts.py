@@ -8,7 +8,7 @@ from made_up_runs import RUNS, make_run, page, table, whole_table
 from matplotlib.figure import Figure
 from scipy.stats import binomtest
 
-from lexigraph.reporting.report import charts, write_report
+from lexigraph.reporting.report import charts
 
 ROWS = {
     "private right": ("test", "A > a", "A > a", 0.99),
@@ -34,11 +34,12 @@ def test_mistakes_and_confusions_come_with_their_texts():
     assert "stgcn, seed 0, on 7 test rows" in page()
 
 
-def test_a_report_without_texts_names_rows_by_id():
+def test_a_report_without_texts_names_rows_by_id(lexigraph):
     make_run(score=0.9, rows=list(ROWS.values()), texts=list(ROWS))
     make_run("swem", rows=[(split, label, "b", 1.0) for split, label, *_ in ROWS.values()], texts=list(ROWS))
     assert "private" in page()
-    folder = write_report([RUNS], texts=False).parent
+    lexigraph("report", RUNS, "--no-texts")
+    folder = RUNS / "report"
     assert not [path for path in folder.rglob("*.*") if b"private" in path.read_bytes()]
     assert "\n1,A > a,b,90\n" in (folder / "tables" / "surest-mistakes-shop.csv").read_text()
 

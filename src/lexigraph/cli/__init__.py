@@ -20,6 +20,7 @@ _EXAMPLES = """examples:
   lexigraph run dataset=table dataset.path=products.csv dataset.edges=links.csv
   lexigraph run --help       the groups (dataset, graph, features, model, loss, noise) and their options
   lexigraph predict RUN_DIR new.csv --output labelled.csv
+  lexigraph evaluate RUN_DIR checked.csv
 """
 _OVERRIDE = re.compile(r"[+~]*[A-Za-z_][\w./@]*=|~[A-Za-z_][\w.]*\Z")
 
@@ -84,6 +85,39 @@ def _label_options(arguments: list[str]) -> dict[str, Any]:
     return vars(_parser().parse_args(own)) | {"overrides": overrides}
 
 
+def _add_model_and_table(command: argparse.ArgumentParser, metavar: str, table: str) -> None:
+    command.add_argument(
+        "model", type=_path, metavar="RUN_DIR", help="a run's folder, or the model/ folder in it"
+    )
+    command.add_argument("source", metavar=metavar, help=table)
+    command.add_argument("--edges", action="append", default=[], metavar="F", help="links to training rows")
+    command.add_argument("--interactions", metavar="F", help="the new rows' log of (id, item, count)")
+    command.add_argument(
+        "--encoding", metavar="E", help="of the text files, such as cp1251; default: guessed"
+    )
+
+
+def _add_no_texts(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--no-texts", dest="texts", action="store_false", help="name rows by their ids, and quote no text"
+    )
+
+
+def _add_evaluate(evaluate: argparse.ArgumentParser) -> None:
+    evaluate.description = (
+        "Scores a saved model on newly labelled rows, and says whether its confidence and target still hold."
+    )
+    _add_model_and_table(evaluate, "TABLE", "a table with labels; rows without one are left out")
+    evaluate.add_argument("--label", metavar="COL", help="default: the training table's, or label")
+    evaluate.add_argument(
+        "--target-accuracy", type=_share, default=0.95, metavar="P", help="the one to check; default: 0.95"
+    )
+    evaluate.add_argument(
+        "--output", type=_path, metavar="DIR", help="default: a new folder under evaluations/"
+    )
+    _add_no_texts(evaluate)
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "lexigraph",
@@ -96,17 +130,7 @@ def _parser() -> argparse.ArgumentParser:
     commands.add_parser("run", help="train and score a model, or sweep several with -m")
 
     predict = commands.add_parser("predict", help="label new texts with a saved model")
-    predict.add_argument(
-        "model", type=_path, metavar="RUN_DIR", help="a run's folder, or the model/ folder in it"
-    )
-    predict.add_argument(
-        "source", metavar="INPUT", help="a table, a .txt file of lines, or - for standard input"
-    )
-    predict.add_argument("--edges", action="append", default=[], metavar="F", help="links to training rows")
-    predict.add_argument("--interactions", metavar="F", help="the new rows' log of (id, item, count)")
-    predict.add_argument(
-        "--encoding", metavar="E", help="of the text files, such as cp1251; default: guessed"
-    )
+    _add_model_and_table(predict, "INPUT", "a table, a .txt file of lines, or - for standard input")
     predict.add_argument("--output", type=_path, metavar="F", help="default: CSV on standard output")
     predict.add_argument("--keep-columns", action="store_true", help="write the input's own columns too")
     predict.add_argument("--top", type=_count, default=1, metavar="K", help="give the K likeliest labels")
@@ -120,9 +144,12 @@ def _parser() -> argparse.ArgumentParser:
         "--target-accuracy", type=_share, metavar="P", help="label only rows sure enough for P, such as 0.95"
     )
 
+    _add_evaluate(commands.add_parser("evaluate", help="score a saved model on newly labelled rows"))
+
     report = commands.add_parser("report", help="make tables and plots from run or sweep folders")
     report.add_argument("folders", type=_path, nargs="+", metavar="DIR")
     report.add_argument("--output", type=_path, metavar="DIR", help="default: report/ in the first folder")
+    _add_no_texts(report)
 
     ui = commands.add_parser("ui", help="open the MLflow dashboard on this project's runs")
     ui.add_argument("--uri", help="the store, if the runs were given tracking.uri")

@@ -13,6 +13,7 @@ from lexigraph.text.copies import BLANK
 # Allowances for what no held-out row can show: the final model has more labels than those that were
 # scored, and the further an estimate moves from the held-out score, the more it rests on the calibration.
 OTHER_MODEL, OTHER_ROWS = 0.008, 0.25
+TARGETS = (0.8, 0.9, 0.95, 0.99)  # the target accuracies whose outcome is recorded
 
 
 def scores_with_intervals(
@@ -42,10 +43,21 @@ def twin_scores(right: np.ndarray, keys: np.ndarray, learned_keys: np.ndarray) -
     twins = np.isin(keys, learned_keys) & (keys != BLANK)
     scores: dict[str, float] = {"twins": int(twins.sum())}
     if twins.any() and not twins.all():
-        low, high = mean_interval(right[~twins], np.unique(keys[~twins], return_inverse=True)[1])
-        name = "accuracy_without_twins"
-        scores |= {name: float(right[~twins].mean()), f"{name}_low": low, f"{name}_high": high}
+        scores |= mean_score("accuracy_without_twins", right[~twins], keys[~twins])
     return scores
+
+
+def mean_score(name: str, values: np.ndarray, leaders: np.ndarray) -> dict[str, float]:
+    """With its interval. Without rows there is no score."""
+    if not len(values):
+        return {}
+    low, high = mean_interval(values, np.unique(leaders, return_inverse=True)[1])
+    return {name: float(values.mean()), f"{name}_low": low, f"{name}_high": high}
+
+
+def target_scores(right: np.ndarray, accepted: np.ndarray, leaders: np.ndarray) -> dict[str, float]:
+    """The share of some rows that a target accepts, and how many of those are right."""
+    return {"coverage": float(accepted.mean()), **mean_score("accuracy", right[accepted], leaders[accepted])}
 
 
 def expected_accuracy(

@@ -23,8 +23,7 @@ def opening(record: Record, notes: list[str]) -> str:
 def closing(record: Record, metrics: Mapping[str, float], folder: Path) -> str:
     lines = [_counts(record, vocabulary="distinct words", mean_words="words a text")]
     lines += [*lost_notes(record.data["emptied_rows"], record.data["erased_script_rows"]), ""]
-    lines += [*_score_table(metrics), *_further_scores(metrics, "val"), *_further_scores(metrics, "test")]
-    lines += [*_twins(record, metrics), *_unlabelled(record, metrics)]
+    lines += [*score_lines(metrics), *twin_lines(record.data["test"], metrics), *_unlabelled(record, metrics)]
     if record.data["synthetic"]:
         lines.append("Scores on synthetic data say nothing about real data.")
     count = metrics["epochs"]
@@ -37,18 +36,20 @@ def closing(record: Record, metrics: Mapping[str, float], folder: Path) -> str:
     return "\n".join(f"  {line}".rstrip() for line in lines) + "\n"
 
 
+def score_lines(metrics: Mapping[str, float]) -> list[str]:
+    return [*_score_table(metrics), *_further_scores(metrics, "val"), *_further_scores(metrics, "test")]
+
+
 def _score_table(metrics: Mapping[str, float]) -> list[str]:
     lines = [f"{'':4}{'accuracy':>24}{'macro F1':>24}{'micro F1':>24}{'loss':>8}"]
     for name in ("val", "test"):
         if f"{name}/loss" in metrics:
-            cells = [
-                _with_interval(metrics, f"{name}/{score}") for score in ("accuracy", "macro_f1", "micro_f1")
-            ]
+            cells = [score_text(metrics, f"{name}/{score}") for score in ("accuracy", "macro_f1", "micro_f1")]
             lines.append(f"{name:4}{''.join(f'{cell:>24}' for cell in cells)}{metrics[f'{name}/loss']:>8.3f}")
     return [*lines, "In brackets: 95% intervals, for other rows of the same kind."]
 
 
-def _with_interval(metrics: Mapping[str, float], key: str, digits: int = 2) -> str:
+def score_text(metrics: Mapping[str, float], key: str, digits: int = 2) -> str:
     low, high = (100 * metrics[f"{key}_{end}"] for end in ("low", "high"))
     return f"{metrics[key]:.{digits}%} ({low:.1f} to {high:.1f})"
 
@@ -56,29 +57,27 @@ def _with_interval(metrics: Mapping[str, float], key: str, digits: int = 2) -> s
 def _further_scores(metrics: Mapping[str, float], split: str) -> list[str]:
     if f"{split}/ndcg_at_5" in metrics:
         ranking = {"P@1": "precision_at_1", "P@5": "precision_at_5", "nDCG@5": "ndcg_at_5"}
-        scores = [f"{name} {_with_interval(metrics, f'{split}/{key}')}" for name, key in ranking.items()]
+        scores = [f"{name} {score_text(metrics, f'{split}/{key}')}" for name, key in ranking.items()]
         return [f"{split}: {', '.join(scores)}"]
     keys = [key for key in metrics if re.fullmatch(rf"{split}/accuracy_level_\d+", key)]
-    levels = ", ".join(_with_interval(metrics, key, 1) for key in keys)
+    levels = ", ".join(score_text(metrics, key, 1) for key in keys)
     return [f"{split} accuracy by level of the paths: {levels}"] if levels else []
 
 
-def _twins(record: Record, metrics: Mapping[str, float]) -> list[str]:
+def twin_lines(rows: int, metrics: Mapping[str, float]) -> list[str]:
     if not (twins := metrics.get("test/twins")):
         return []
-    count = (
-        f"Of {record.data['test']:,} test rows, {twins:,.0f} {'is a copy' if twins == 1 else 'are copies'}"
-    )
+    count = f"Of {rows:,} test rows, {twins:,.0f} {'is a copy' if twins == 1 else 'are copies'}"
     if (key := "test/accuracy_without_twins") not in metrics:
         return [f"{count} of training rows, so the score says nothing about new texts."]
-    return [f"{count} of training rows. The others score {_with_interval(metrics, key)}."]
+    return [f"{count} of training rows. The others score {score_text(metrics, key)}."]
 
 
 def _unlabelled(record: Record, metrics: Mapping[str, float]) -> list[str]:
     if (key := f"{UNLABELLED}/expected_accuracy") not in metrics:
         return []
     rows = counted(record.data[UNLABELLED], "unlabelled row")
-    lines = [f"Accuracy to expect on the {rows}: {_with_interval(metrics, key, 1)}"]
+    lines = [f"Accuracy to expect on the {rows}: {score_text(metrics, key, 1)}"]
     if (drift := metrics[f"{UNLABELLED}/drift"]) >= LEAST_EXCESS:
         lines.append(
             f"At least {drift:.0%} of them are of another kind than the labelled rows. Label some of those."

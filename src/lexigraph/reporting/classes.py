@@ -8,6 +8,7 @@ from math import nan
 
 import pandas as pd
 
+from lexigraph.core.intervals import wilson
 from lexigraph.corpus import split_labels
 
 Labels = frozenset[str]
@@ -46,6 +47,17 @@ def class_scores(rows: pd.DataFrame, separator: str | None) -> pd.DataFrame:
         for label, size in sorted(sizes.items(), key=lambda item: (-item[1], item[0]))
     ]
     return pd.DataFrame(scores, columns=["label", "rows", "precision", "recall", "f1"])
+
+
+def class_intervals(rows: pd.DataFrame, separator: str | None) -> pd.DataFrame:
+    """`class_scores`, with `predicted_rows` and the 95% intervals of precision and recall."""
+    classes = class_scores(rows, separator)
+    guesses = Counter(label for _, given in label_sets(rows, separator) for label in given)
+    classes["predicted_rows"] = [guesses[label] for label in classes["label"]]
+    for name, counts in ("precision", classes["predicted_rows"]), ("recall", classes["rows"]):
+        ends = wilson(classes[name].to_numpy(float), counts.to_numpy(float).clip(1))
+        classes[f"{name}_low"], classes[f"{name}_high"] = ends
+    return classes
 
 
 def confusions(rows: pd.DataFrame, separator: str | None) -> pd.DataFrame:

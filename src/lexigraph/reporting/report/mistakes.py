@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from lexigraph.reporting.classes import class_scores, confusions, label_sets
-from lexigraph.reporting.report.document import ReportTable, number, percent, words
+from lexigraph.reporting.classes import class_intervals, confusions, label_sets
+from lexigraph.reporting.report.document import Cell, ReportTable, number, percent, with_interval, words
 from lexigraph.reporting.report.scored import Scored
 
 LISTED = 10
@@ -15,7 +15,7 @@ MIN_ROWS = 5  # below this, a class's F1 is mostly chance
 
 
 def mistake_tables(scored: Scored) -> list[ReportTable]:
-    classes = class_scores(scored.rows, scored.separator)
+    classes = class_intervals(scored.rows, scored.separator)
     wrong = scored.rows[~scored.rows["right"]].sort_values("confidence", ascending=False, kind="stable")
     confused = confusions(wrong, scored.separator)
     tables = [
@@ -27,19 +27,42 @@ def mistake_tables(scored: Scored) -> list[ReportTable]:
     return [replace(table, subject=scored.subject) for table in tables if table.rows]
 
 
-def _worst_classes(scored: Scored, classes: pd.DataFrame) -> ReportTable:
-    fewest = MIN_ROWS if classes["rows"].max() >= MIN_ROWS else 1
-    judged = classes[classes["rows"] >= fewest]
+def class_table(title: str, scored: Scored, classes: pd.DataFrame, note: str) -> ReportTable:
+    """For some rows of `class_intervals`."""
+
+    def share(row: pd.Series, name: str) -> Cell:
+        cell = percent(row[name])
+        return with_interval(cell, [row[f"{name}_low"], row[f"{name}_high"]], ".0f") if cell.numbers else cell
+
     return ReportTable(
-        f"Worst classes: {scored.dataset}",
+        title,
         words("Class", "Rows", "Precision (%)", "Recall (%)", "F1 (%)"),
         [
-            [scored.label_cell(label), number(rows), *map(percent, shares)]
-            for label, rows, *shares in judged.sort_values("f1", kind="stable")[:LISTED].values
+            [
+                scored.label_cell(row["label"]),
+                number(row["rows"]),
+                *(share(row, name) for name in ("precision", "recall")),
+                percent(row["f1"]),
+            ]
+            for _, row in classes.iterrows()
         ],
+        f"{note} In brackets, 95% intervals. A class that was never predicted has no precision.",
+        scored.subject,
+    )
+
+
+def _worst_classes(scored: Scored, classes: pd.DataFrame) -> ReportTable:
+    classes = classes[~classes["label"].isin(list(scored.unknown_classes))]
+    fewest = MIN_ROWS if classes["rows"].max() >= MIN_ROWS else 1
+    judged = classes[classes["rows"] >= fewest]
+    return class_table(
+        f"Worst classes: {scored.dataset}",
+        scored,
+        judged.sort_values("f1", kind="stable")[:LISTED],
         f"Lowest F1 among the {len(judged):,} classes with {fewest} or more {scored.split} rows. "
-        f"Never right at all: {(classes['f1'] == 0).sum():,} of the {len(classes):,} classes there. "
-        "A class that was never predicted has no precision.",
+        f"Never right at all: {(classes['f1'] == 0).sum():,} of the {len(classes):,} classes there."
+        + " Classes that the model does not know are left out."
+        * bool(scored.unknown_classes),
     )
 
 

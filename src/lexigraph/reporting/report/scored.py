@@ -1,5 +1,6 @@
 """One model's answers on rows whose labels are known: all that the sections on rows need."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import pandas as pd
@@ -19,6 +20,7 @@ class Scored:
     separator: str | None = None  # between a row's labels
     path_separator: str | None = None  # between a label's levels
     seed: int | None = None
+    unknown_classes: Collection[str] = ()  # which the model cannot give, where they have their own table
 
     @property
     def name(self) -> str:

@@ -27,8 +27,8 @@ from lexigraph.reporting.report.study import Column, Study
 MAX_DRAWN = 15
 EXPECTED = "unlabelled/expected_accuracy"
 
-_MEASURES = {"accuracy": "accuracy", "micro_f1": "micro F1", "macro_f1": "macro F1"}
-_RANKING = {"precision_at_1": "P@1", "precision_at_5": "P@5", "ndcg_at_5": "nDCG@5"}
+MEASURES = {"accuracy": "accuracy", "micro_f1": "micro F1", "macro_f1": "macro F1"}
+RANKING = {"precision_at_1": "P@1", "precision_at_5": "P@5", "ndcg_at_5": "nDCG@5"}
 INTERVALS_NOTE = (
     "In brackets, one run's 95% interval over rows: how far its score might move on other rows of this kind."
 )
@@ -79,13 +79,13 @@ def _further_table(study: Study, column: Column) -> ReportTable:
     headings = {
         f"{split}/{metric}": Cell(SPLIT_NAMES[split].capitalize(), name)
         for split in dict.fromkeys((first.split, "val"))
-        for metric, name in _MEASURES.items()
+        for metric, name in MEASURES.items()
         if (metric != "micro_f1" or first.separator)  # with one label a row, it is the accuracy
         and (split != first.split or metric not in (first.metric, "macro_f1"))
     }
     headings |= {
         f"{first.split}/{key}": Cell(SPLIT_NAMES[first.split].capitalize(), name)
-        for key, name in _RANKING.items()
+        for key, name in RANKING.items()
     }
     headings["test/accuracy_without_twins"] = Cell("Test", "accuracy without twins")
     headings[EXPECTED] = Cell("Unlabelled rows", "expected accuracy")

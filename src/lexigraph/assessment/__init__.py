@@ -1,0 +1,1 @@
+"""`lexigraph evaluate`: a saved model against newly labelled rows."""
