@@ -7,6 +7,7 @@ dataset:
   encoding: null  # of the text files, such as cp1251; null guesses it
   edges: null  # a path, or named relations: '{viewed:a.csv,bought:b.csv}'
   interactions: null  # a log of (id, item, count)
+  taxonomy: null  # a table of the classes (label, and optionally description); those without a row are found by name
 
   # An optional column may be absent while it has the name given here. null ignores it.
   text_column: text  # or several to join: '[title,brand]'

@@ -129,6 +129,7 @@ class Corpus(Part, kind="data/corpus"):
     links: dict[str, Relation] = dataclasses.field(default_factory=dict)
     interactions: Relation | None = None
     columns: dict[str, list[str]] = dataclasses.field(default_factory=dict)  # the extra ones, as raw cells
+    taxonomy: dict[str, str] | None = None  # the listed classes, each with its description or ""
     synthetic: bool = False
     notes: list[str] = dataclasses.field(default_factory=list)  # what the reader dropped, and why
 
@@ -136,8 +137,9 @@ class Corpus(Part, kind="data/corpus"):
         return len(self.ids)
 
     def stored_settings(self) -> dict[str, Any]:
-        """Without extra columns it has the fingerprint that earlier runs on the same data recorded."""
-        return {name: value for name, value in self.settings().items() if name != "columns" or value}
+        """Without extra columns or a taxonomy, it has the fingerprint that earlier runs recorded."""
+        later = ("columns", "taxonomy")
+        return {name: value for name, value in self.settings().items() if name not in later or value}
 
     def take(self, rows: np.ndarray) -> Self:
         """These rows alone. Their links to the other rows are kept, by id."""

@@ -20,10 +20,11 @@ from lexigraph.datasets.given_labels import GivenLabels
 from lexigraph.datasets.table_columns import Columns
 from lexigraph.features.base import Features
 from lexigraph.graphs.base import Graph
-from lexigraph.inference.answer import Answer
+from lexigraph.inference.answer import Answer, Standing
 from lexigraph.inference.confidence import Confidence
 from lexigraph.inference.familiarity import LabelledRows
 from lexigraph.inference.held_out import fit_confidence, refit_confidence
+from lexigraph.inference.name_only import NameOnly
 from lexigraph.noise.base import Noise
 from lexigraph.ops.blocks import in_blocks
 from lexigraph.parts import Part, fitted
@@ -41,12 +42,13 @@ class Pipeline(Part, kind="pipeline/standard"):
     learner: Learner
     columns: Columns = dataclasses.field(default_factory=Columns)  # where new rows have text and ids
 
-    task: Task = fitted()
+    task: Task = fitted()  # its classes are the learner's, and then any of `name_only`
     confidence: Confidence = fitted()
     labelled_ids: list[str] = fitted()  # with `labels`, for explanations that name a row's neighbours
     labels: list[str] = fitted()
     given_labels: GivenLabels | None = fitted(default_factory=lambda: None)  # None: they are text
     extras: Extras = fitted(default_factory=Extras)
+    name_only: NameOnly | None = fitted(default_factory=lambda: None)
 
     def fit(
         self, corpus: Corpus, train: np.ndarray, val: np.ndarray, runtime: Runtime, noise: Noise | None = None
@@ -57,6 +59,7 @@ class Pipeline(Part, kind="pipeline/standard"):
             self.learner.fit(inputs, supervision, runtime)
         with runtime.timed("calibrate"):
             self.confidence, self.fitted_rows = fit_confidence(self, inputs, supervision, noise)
+            self._fit_name_only(inputs, supervision, runtime.seed)
         return inputs
 
     def refit(self, corpus: Corpus, rows: np.ndarray, runtime: Runtime, noise: Noise | None = None) -> Inputs:
@@ -69,6 +72,7 @@ class Pipeline(Part, kind="pipeline/standard"):
         self.task.restore(decision_rule)
         self.learner.refit(inputs, supervision, runtime)
         self.fitted_rows = refit_confidence(self.confidence, inputs, supervision)
+        self._fit_name_only(inputs, supervision, runtime.seed)
         return inputs
 
     def prepare(
@@ -96,6 +100,13 @@ class Pipeline(Part, kind="pipeline/standard"):
             state = {**state, "confidence": Confidence.of_calibrations(*calibrations)}
         super().restore(state)
 
+    def _fit_name_only(self, inputs: Inputs, supervision: Supervision, seed: int) -> None:
+        labelled, known = np.union1d(supervision.train, supervision.val), supervision.task.classes
+        self.name_only = NameOnly.of(inputs.documents.corpus, labelled, known, seed)
+        if self.name_only:
+            self.task = dataclasses.replace(self.task, classes=known + self.name_only.classes)
+            self.given_labels = GivenLabels.from_text(self.task.classes)
+
     def _fit_stages(self, corpus: Corpus, runtime: Runtime, noise: Noise | None) -> Inputs:
         self.text = self.text.unfitted()
         self.features = self.features and self.features.unfitted()
@@ -118,7 +129,7 @@ class Pipeline(Part, kind="pipeline/standard"):
         with runtime.timed("features"):
             blocks = self.extras.fit(corpus, self.columns.extra_kinds, runtime.reported)
         self.columns = dataclasses.replace(
-            self.columns, extra_columns=self.extras.kinds or None, trusted_columns=None
+            self.columns, extra_columns=self.extras.kinds or None, trusted_columns=None, taxonomy=None
         )
         return blocks
 
@@ -135,7 +146,7 @@ class Pipeline(Part, kind="pipeline/standard"):
         """In blocks, for rows of the corpus that was fitted."""
         standing = self.fitted_rows.standing(self.confidence, inputs, self.learner.unlinked_rows(inputs))
         for block, logits in with_rows(self.learner.logits(inputs, rows), rows):
-            yield self.confidence.answer(self.task, logits, standing[block])
+            yield self._answer(inputs, block, logits, standing, new=False)
 
     def new_answers(self, corpus: Corpus, noise: Noise | None = None) -> Iterator[Answer]:
         """In blocks, for new rows. Their links and interactions may point at fitted rows."""
@@ -156,8 +167,21 @@ class Pipeline(Part, kind="pipeline/standard"):
         standing = self.confidence.standing(inputs.documents, self.learner.unlinked_rows(inputs))
         blocks = with_rows(self.learner.new_logits(inputs), np.arange(len(inputs)))
         return Answer.joined(
-            self.confidence.answer(self.task, logits, standing[rows]) for rows, logits in blocks
+            self._answer(inputs, rows, logits, standing, new=True) for rows, logits in blocks
         )
+
+    def _answer(
+        self, inputs: Inputs, rows: np.ndarray, logits: Scores, standing: Standing, new: bool
+    ) -> Answer:
+        answer = self.confidence.answer(self.task, logits, standing[rows])
+        if not self.name_only:
+            return answer
+        texts = [inputs.documents.corpus.texts[row] for row in rows.tolist()]
+        return self.name_only.extend(answer, texts, None if new else rows)
+
+    @property
+    def name_only_classes(self) -> list[str]:
+        return self.name_only.classes if self.name_only else []
 
     def embedding_width(self) -> int:
         if (width := self.learner.embedding_width()) is None:

@@ -57,19 +57,26 @@ def test_review_accepts_falls_back_to_an_ancestor_or_leaves_the_row():
         for confidences, right in (held_out((99, 0.99, 99)), held_out((5, 0.99, 5)))
     )
     confidence = Confidence.of_calibrations(linked, unlinked)
-    review = Review(SimpleNamespace(task=task, columns=Columns(), confidence=confidence), 0.9)
+    pipeline = SimpleNamespace(task=task, columns=Columns(), confidence=confidence, name_only_classes=[])
+    review = Review(pipeline, 0.9)
     sure = [0.91, 0, 0, 0.09]
     probabilities = np.array(
         [sure, sure, [0.5, 0.1, 0.05, 0.35], [0.4, 0.2, 0.35, 0.05], [1, 0, 0, 0]], np.float32
     )
     rows = np.arange(5)
     standing = Standing(Familiarity.blank(5), rows == 1, rows == 4, np.ones(5), np.zeros(5, np.uint64))
-    columns = review.apply(
-        Answer(Scores.of(probabilities), probabilities.max(1), standing), task.decide(probabilities)
-    )
+    answer = Answer(Scores.of(probabilities), probabilities.max(1), standing, np.zeros(5, bool))
+    columns = review.apply(answer, task.decide(probabilities))
     assert columns["predicted"].tolist() == [task.classes[0], "Shop > Hair > Dye", "", "Shop > Hair", ""]
     assert columns["status"].tolist() == ["accepted", "ancestor", "review", "ancestor", "unfamiliar"]
     assert columns["confidence"] == pytest.approx([0.91, 0.91, 0.5, 0.4, 1])
     assert columns["ancestor_confidence"] == pytest.approx([np.nan, 0.91, np.nan, 0.95, np.nan], nan_ok=True)
     assert set(columns["suggestion"]) == {task.classes[0]}
     assert "for any row without links" in review.notes()[0]
+
+    # With Gel known by name only, its share no longer makes the fourth row sure of Hair.
+    pipeline.task = SingleLabel(classes=[task.classes[place] for place in (0, 1, 3, 2)])
+    pipeline.name_only_classes, probabilities = [task.classes[2]], probabilities[:, [0, 1, 3, 2]]
+    answer = Answer(Scores.of(probabilities), answer.confidence, standing, answer.by_name)
+    columns = Review(pipeline, 0.9).apply(answer, pipeline.task.decide(probabilities))
+    assert columns["status"].tolist() == ["accepted", "ancestor", "review", "review", "unfamiliar"]

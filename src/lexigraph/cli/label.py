@@ -77,7 +77,7 @@ def label(
     if _can_learn(user_table.corpus, settings):
         run(_with_defaults(overrides, _run_defaults(user_table, dataset, settings)), sequel)
     else:
-        for note in [*user_table.reader.notes, *user_table.label_notes]:
+        for note in [*user_table.reader.notes, *user_table.label_notes, *user_table.corpus.notes]:
             log.warning("%s", note)
         deliver(user_table, first_batch(user_table.corpus, batch, settings.seed), rewriter, output)
 

@@ -46,6 +46,15 @@ class GivenLabels(Part, kind="dataset/given_labels"):
         distinct = len(set(values.values())) == len(names)
         return cls.of_classes(values, np.dtype(number).name) if round_trips and distinct else None
 
+    def including(self, classes: list[str]) -> Self:
+        """With those of `classes` that were never given, because only a taxonomy names them."""
+        if not (more := set(classes).difference(self.names)):
+            return self
+        if self.dtype != "object":
+            return self.from_text(classes) or self.as_text(classes)
+        values = dict(zip(self.names, self.values, strict=True))
+        return self.of_classes(values | {name: name for name in more}, self.dtype)
+
     @cached_property
     def classes(self) -> np.ndarray:
         return np.array(self.values, self.dtype)

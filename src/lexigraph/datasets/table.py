@@ -39,6 +39,7 @@ class TableDataset(Dataset, kind="dataset/table"):
     extra_columns: ExtraColumns = None
     trusted_columns: Names = None
     ignore_label_case: bool = False
+    taxonomy: str | None = None
 
     version: ClassVar[int] = 2
 
@@ -57,7 +58,7 @@ class TableDataset(Dataset, kind="dataset/table"):
         return cells
 
     def files(self) -> list[Path]:
-        paths = [self.path, *named_edges(self.edges).values(), self.interactions]
+        paths = [self.path, *named_edges(self.edges).values(), self.interactions, self.taxonomy]
         return [file for path in paths if path is not None for file in files_of(path)]
 
     def read(self) -> Corpus:

@@ -28,6 +28,7 @@ class Columns(Part, kind="dataset/columns"):
     path_separator: str | None = PATH_SEPARATOR
     missing_labels: list[str] = dataclasses.field(default_factory=list)
     ignore_label_case: bool = False
+    taxonomy: str | None = None  # a file; a fitted model has its classes instead
     src_column: str = "src"
     dst_column: str = "dst"
     weight_column: str | None = "weight"

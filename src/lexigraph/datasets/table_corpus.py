@@ -12,6 +12,7 @@ from lexigraph.corpus import Corpus, classes_of, split_labels
 from lexigraph.datasets.table_columns import Columns, hint_for, joined_texts
 from lexigraph.datasets.table_labels import tidy_labels
 from lexigraph.datasets.table_pairs import Edges, WeightedPairs, named_edges, read_edges, read_interactions
+from lexigraph.datasets.taxonomy import add_taxonomy
 from lexigraph.tables.reader import CellBlock, Reader, folded, listed, quoted
 from lexigraph.tables.reading import Source, open_table
 
@@ -36,7 +37,8 @@ def corpus_from_frames(
     columns = columns or Columns()
     table = open_table(nodes, columns.of_nodes(), "nodes", sheet, encoding)
     relations = named_edges(edges)
-    corpus = _read_nodes(table, columns, needs_ids=bool(relations) or interactions is not None)
+    corpus, rows = _read_nodes(table, columns, needs_ids=bool(relations) or interactions is not None)
+    add_taxonomy(corpus, table, rows, columns, encoding)
     size = len(corpus)
     for name, source in relations.items():
         pairs = read_edges(source, columns, corpus.ids, encoding)
@@ -88,7 +90,8 @@ def labels_of(cells: list[str], separator: str | None, columns: Columns) -> tupl
     return labels, notes + more
 
 
-def _read_nodes(table: Reader, columns: Columns, needs_ids: bool) -> Corpus:
+def _read_nodes(table: Reader, columns: Columns, needs_ids: bool) -> tuple[Corpus, list[int]]:
+    """The corpus, and where its rows are in the table."""
     text_columns = [table.require(name, hint_for("text_column")) for name in columns.text_columns]
     label = columns.required(table, "label_column")
     row_id, split, group = (columns.optional(table, f"{role}_column") for role in ("id", "split", "group"))
@@ -128,7 +131,7 @@ def _read_nodes(table: Reader, columns: Columns, needs_ids: bool) -> Corpus:
     if empty := corpus.texts.count(""):
         first = rows[corpus.texts.index("")]
         corpus.notes.append(f"{table.name}: kept {_rows(empty)} with no text, first row {first}.")
-    return corpus
+    return corpus, rows
 
 
 def _unique_ids(table: Reader, rows: list[int], ids: list[str]) -> list[str]:
@@ -148,6 +151,7 @@ def _set_labels(corpus: Corpus, table: Reader, cells: list[str], columns: Column
     if len(classes) < 2:
         found = f"a single class, {quoted(classes[0])}" if classes else "no labels"
         causes = "".join(f" Note: {note}" for note in notes)
+        causes += " Until then, `lexigraph label` suggests classes by their names." * bool(columns.taxonomy)
         raise UserError(f"{table.name} has {found}. Label rows of at least two classes.{causes}")
     corpus.notes += [f"{table.name}: {note}" for note in notes]
 

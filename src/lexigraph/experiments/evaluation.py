@@ -189,6 +189,7 @@ class Evaluation:
         chances = chances_wrong(
             predictions.confidence[rows], self._right(rows), predictions.scores["loss"][rows], shares
         )
+        chances[np.isin(predictions.predicted[rows], self.pipeline.name_only_classes)] = 0  # a mere guess
         order = np.argsort(-chances, kind="stable")
         columns = {name: column[rows] for name, column in self.table().items() if name != "split"}
         columns |= {"chance_wrong": chances, "suspect": chances >= 0.5, "row": rows}

@@ -30,6 +30,7 @@ class Answer:
     probabilities: Scores
     confidence: np.ndarray  # that the likeliest class, or the whole set of labels, is right
     standing: Standing
+    by_name: np.ndarray  # the likeliest class has no labelled row
 
     def __len__(self) -> int:
         return len(self.confidence)

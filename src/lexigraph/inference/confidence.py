@@ -79,7 +79,7 @@ class Confidence(Part, kind="confidence/standard"):
                 rows,
                 np.minimum(confidence[rows], evidence + (1 - evidence) * rates),
             )
-        return Answer(probabilities, confidence.astype(np.float32), standing)
+        return Answer(probabilities, confidence.astype(np.float32), standing, np.zeros(len(logits), bool))
 
 
 def _set(

@@ -25,7 +25,10 @@ MOST_GROWTH = 4  # times the labels; beyond it, what they teach matters more tha
 
 
 class Review:
-    """Where labels are paths, a row that is not accepted falls back to its deepest sure ancestor."""
+    """Where labels are paths, a row that is not accepted falls back to its deepest sure ancestor.
+
+    No held-out row vouches for a class that has only a name, so it is never accepted, nor helps an ancestor.
+    """
 
     def __init__(self, pipeline: "Pipeline", target: float) -> None:
         if not 0 < target < 1:
@@ -38,6 +41,7 @@ class Review:
         self.twinned = target if vouched else math.inf
         self._paths = (
             pipeline.task.classes if pipeline.task.exclusive else [],
+            len(pipeline.name_only_classes),
             pipeline.columns.path_separator,
         )
 
@@ -53,7 +57,7 @@ class Review:
         standing = answer.standing
         thresholds = np.where(standing.unlinked, self.unlinked, self.linked)
         thresholds = np.where(standing.keys == BLANK, thresholds, np.minimum(thresholds, self.twinned))
-        return (answer.confidence >= thresholds) & ~standing.unfamiliar
+        return (answer.confidence >= thresholds) & ~standing.unfamiliar & ~answer.by_name
 
     def apply(self, answer: Answer, decisions: Decisions) -> dict[str, Any]:
         """The decisions with `status` and the model's `suggestion`, and `ancestor_confidence` for paths."""
@@ -116,14 +120,15 @@ def _rounded_up(count: float) -> int:
     return max(math.ceil(count / step), 1) * step
 
 
-def _ancestors(classes: list[str], separator: str | None) -> tuple[np.ndarray, csr_array]:
+def _ancestors(classes: list[str], name_only: int, separator: str | None) -> tuple[np.ndarray, csr_array]:
     """Names, deepest first, and classes × ancestors. A root that every class shares says nothing."""
     below: dict[str, list[int]] = defaultdict(list)
-    for number, name in enumerate(classes):
+    labelled = classes[: len(classes) - name_only]
+    for number, name in enumerate(labelled):
         steps = path_levels(name, separator)
         for depth in range(1, len(steps) + 1):
             below[(separator or "").join(steps[:depth]).strip()].append(number)
-    names = [name for name, members in below.items() if 1 < len(members) < len(classes)]
+    names = [name for name, members in below.items() if 1 < len(members) < len(labelled)]
     names.sort(key=lambda name: -len(path_levels(name, separator)))
     classes_below, sizes = (
         [number for name in names for number in below[name]],

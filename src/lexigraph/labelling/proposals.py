@@ -7,7 +7,9 @@ import numpy as np
 
 from lexigraph.corpus import Corpus, numbered
 from lexigraph.experiments.evaluation import Evaluation
-from lexigraph.inference.explain import telling_words
+from lexigraph.inference.answer import Answer
+from lexigraph.inference.explain import TELLING, telling_words
+from lexigraph.inference.name_only import NameOnly
 from lexigraph.inference.review import Review
 from lexigraph.labelling.choosing import label_next
 from lexigraph.labelling.groups import Group, unfamiliar_groups
@@ -28,10 +30,11 @@ class Proposals:
     groups: list[Group] = field(default_factory=list)
     growth: Growth | None = None
     notes: list[str] = field(default_factory=list)
+    by_name: list[str] = field(default_factory=list)  # the unlabelled rows' suggestions that rest on a name
 
 
 def first_batch(corpus: Corpus, batch: int | None, seed: int) -> Proposals:
-    """Without a model there is only the choice of rows to label."""
+    """Without a model there is only the choice of rows to label, and what a taxonomy's names suggest."""
     labels = np.array(corpus.labels, object)
     columns: dict[str, Any] = {name: [""] * len(corpus) for name in NAMES}
     columns |= {
@@ -40,7 +43,17 @@ def first_batch(corpus: Corpus, batch: int | None, seed: int) -> Proposals:
         "label_next": _ranks(corpus, None, batch, seed),
         "predicted": labels,
     }
-    return Proposals(columns)
+    if not (name_only := NameOnly.of(corpus, np.arange(0), [], seed)):
+        return Proposals(columns)
+    classes, chances = (each[:, 0] for each in name_only.chances(corpus.texts, np.arange(len(corpus))))
+    names = np.array(name_only.classes, object)[classes]
+    found = (labels == "") & (chances > 0)
+    columns |= {
+        "suggestion": np.where(found, names, ""),
+        "confidence": np.where(found, chances.round(DIGITS), np.nan),
+        "words": np.where(found, name_only.telling_words(corpus.texts, names.tolist(), TELLING), ""),
+    }
+    return Proposals(columns, by_name=names[found].tolist())
 
 
 def proposals(evaluation: Evaluation, target: float, batch: int | None, seed: int) -> Proposals:
@@ -53,17 +66,18 @@ def proposals(evaluation: Evaluation, target: float, batch: int | None, seed: in
     status = np.where(given, GIVEN, decided["status"]).astype(object)
     suspects = evaluation.suspects()
     status[suspects["row"][suspects["suspect"]]] = SUSPECT
-    groups, group_names = (
-        unfamiliar_groups(corpus, answer.unfamiliar, decided["confidence"]),
-        [""] * len(corpus),
-    )
+    groups, group_names = _groups(corpus, answer), [""] * len(corpus)
     for group in groups:
         status[group.rows[status[group.rows] == REVIEW]] = UNFAMILIAR
         for row in group.rows.tolist():
             group_names[row] = group.name
 
-    words, explained = np.full(len(corpus), "", object), np.flatnonzero(status != GIVEN)
+    words, explained = np.full(len(corpus), "", object), np.flatnonzero((status != GIVEN) & ~answer.by_name)
     words[explained] = telling_words(pipeline, corpus.take(explained), answer.probabilities[explained])
+    named = np.flatnonzero(answer.by_name & ~given)
+    by_name = decided["suggestion"][named].tolist()
+    if pipeline.name_only and by_name:
+        words[named] = pipeline.name_only.telling_words(corpus.take(named).texts, by_name, TELLING)
     row_of, labelled = numbered(corpus.ids), pipeline.labelled.ids if pipeline.labelled else []
     rows = np.array([*map(row_of.get, labelled), -1])[answer.familiarity.nearest].tolist()
     best, second = answer.probabilities.ranked(2)[1].T
@@ -89,7 +103,14 @@ def proposals(evaluation: Evaluation, target: float, batch: int | None, seed: in
         tuple(metrics[_EXPECTED + end] for end in ("", "_low", "_high")) if _EXPECTED in metrics else ()
     )
     curve = growth(corpus, expected[0], seed) if expected else None
-    return Proposals(columns, target, expected, groups, curve, review.notes())
+    return Proposals(columns, target, expected, groups, curve, review.notes(), by_name)
+
+
+def _groups(corpus: Corpus, answer: Answer) -> list[Group]:
+    """A class that the taxonomy names is not missing."""
+    rows = np.flatnonzero(~answer.by_name | (np.array(corpus.labels, object) != ""))
+    groups = unfamiliar_groups(corpus.take(rows), answer.unfamiliar[rows], answer.confidence[rows])
+    return [Group(group.words, rows[group.rows]) for group in groups]
 
 
 def _ranks(corpus: Corpus, doubt: np.ndarray | None, batch: int | None, seed: int) -> np.ndarray:

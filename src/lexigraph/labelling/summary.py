@@ -29,6 +29,12 @@ def closing_lines(proposals: Proposals, label: str, headings: dict[str, str]) ->
         lines = _outcome(proposals, counts, unlabelled)
     else:
         lines = ["Every row has a label."]
+    if by_name := Counter(proposals.by_name):
+        largest = "; ".join(f"{name} ({count:,})" for name, count in by_name.most_common(PRINTED_GROUPS))
+        lines.append(
+            f"Suggested for {counted(by_name.total(), 'row')} by a class's name alone, such as {largest}. "
+            "No such row is accepted until its class has labels."
+        )
     if counts[SUSPECT]:
         lines.append(f"{counts[SUSPECT]:,} of your labels may be wrong: see the status {SUSPECT}.")
     if picked := int(proposals.columns["label_next"].count()):

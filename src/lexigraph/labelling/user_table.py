@@ -9,6 +9,7 @@ from lexigraph.corpus import Corpus, classes_of
 from lexigraph.datasets.table import TableDataset
 from lexigraph.datasets.table_columns import Columns, joined_texts
 from lexigraph.datasets.table_corpus import labels_of, row_numbers
+from lexigraph.datasets.taxonomy import add_taxonomy
 from lexigraph.labelling import our_columns
 from lexigraph.labelling.our_columns import ACCEPTED, GIVEN, REVIEW, SUSPECT, UNFAMILIAR
 from lexigraph.tables.reader import CellBlock, cell_text, folded, listed
@@ -53,6 +54,7 @@ class UserTable:
         )
         if not any(self.corpus.texts):
             raise UserError(f"{reader.name}: every text is empty. Check --text.")
+        add_taxonomy(self.corpus, reader, self.rows, columns, dataset.encoding)
 
     @property
     def has_label_column(self) -> bool:
