@@ -19,7 +19,7 @@ from unittest.mock import patch
 
 import torch
 
-from benchmarks.harness import ROOT, Result, heading, row
+from benchmarks.harness import HOME_KITCHEN, ROOT, Result, heading, row
 from benchmarks.peers.common import Job
 from lexigraph.experiments.config import wiring
 from lexigraph.experiments.evaluation import evaluate
@@ -65,6 +65,13 @@ def _measured(figures: Callable[[], dict[str, float]]) -> Result:
 def _brief(work: str, ours: Result, peer: str, theirs: Result, figure: str = EPOCH) -> None:
     theirs.figures.pop(ACCURACY)  # too few epochs to compare
     row(work, ours, peer, theirs, figure)
+
+
+def large(runner: Runner, beauty: list[str], encoder: str) -> None:
+    """FastText is cut short, which leaves an epoch's work the same."""
+    chosen = ["model=stgcn", *HOME_KITCHEN, "features.passes=0.05", "trainer.max_epochs=40"]
+    ours, theirs = runner.ours(*chosen), runner.peer("gcn", "pyg", *chosen)
+    _brief("stgcn epoch, Home & Kitchen's size", ours, "stock PyG", theirs)
 
 
 def accuracy(runner: Runner, beauty: list[str], encoder: str) -> None:
@@ -113,7 +120,7 @@ def _beside_the_cpu(work: str, fit: Callable[..., Result], cpu_epochs: int) -> N
     _brief(work, fit("trainer.max_epochs=3"), "the CPU", fit(f"trainer.max_epochs={cpu_epochs}", ON_CPU))
 
 
-CASES = {case.__name__: case for case in (accuracy, peers, cpu, encoders)}
+CASES = {case.__name__: case for case in (large, accuracy, peers, cpu, encoders)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("python -m benchmarks.gpu", description=__doc__)
