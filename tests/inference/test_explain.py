@@ -60,6 +60,7 @@ def test_rows_are_explained_together_as_they_are_alone(options, column, monkeypa
 def test_telling_words_start_with_the_deciding_one(option, work, monkeypatch):
     monkeypatch.setattr(explain, "TELLING_WORK", work)
     monkeypatch.setattr(explain, "NEW_ROWS_PER_BLOCK", 3)
+    monkeypatch.setattr(explain, "ALONE_WORK", 100)
     pipeline, corpus = model(option), rows("q w x y z small old Hammer", "", "hammer")
     words = telling_words(pipeline, corpus, answers(pipeline, corpus))
     assert [each.split(", ")[0] for each in words] == ["hammer", "", "hammer"]

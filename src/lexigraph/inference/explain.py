@@ -32,6 +32,7 @@ TELLING = 3  # words for each row, at most
 LEAST_SHARE = 0.1  # of the first word's effect, for another to be telling
 PROMISING = 4  # words of a row that are taken away
 TELLING_WORK = 20_000_000  # for all of a table's variants
+ALONE_WORK = 4_000_000  # of the rows whose distinct words are read together, which bounds the memory
 LONGEST_TEXT = 2000  # characters in which telling words are sought
 
 Effects = list[tuple[str, float]]  # strongest first
@@ -60,10 +61,15 @@ def telling_words(pipeline: Pipeline, corpus: Corpus, probabilities: Scores) -> 
         return []
     corpus = dataclasses.replace(corpus, texts=[text[:LONGEST_TEXT] for text in corpus.texts])
     predicted = probabilities.ranked(1)[0][:, 0]
-    effects = _effects_alone(pipeline, corpus, predicted)
-    if (PROMISING + 1) * _work(corpus).sum() <= TELLING_WORK:
+    work, numbers = _work(corpus), np.arange(len(corpus))
+    effects = [
+        each[:PROMISING]
+        for span in even_spans(work, ALONE_WORK)
+        for each in _effects_alone(pipeline, corpus.take(numbers[span]), predicted[span])
+    ]
+    if (PROMISING + 1) * work.sum() <= TELLING_WORK:
         # Without the word "" a row is whole. Its `probabilities` may be those of a fitted row, or a fold's.
-        tried = [["", *(word for word, _ in each[:PROMISING])] for each in effects]
+        tried = [["", *(word for word, _ in each)] for each in effects]
         rows = _Rows(pipeline, corpus, predicted, np.zeros(len(corpus)), partial(_uncalibrated, pipeline))
         effects = [[(word, fall - dict(each)[""]) for word, fall in each] for each in rows.words(tried)]
     return [

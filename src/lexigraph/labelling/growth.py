@@ -13,7 +13,7 @@ from scipy.special import expit, logit
 
 from lexigraph.auto.learner import LEAST_SHARE
 from lexigraph.auto.panel import Panel
-from lexigraph.auto.sources import Names, WeightedSvm
+from lexigraph.auto.sources import Names, Source, WeightedSvm
 from lexigraph.auto.training_set import Labels, Problem
 from lexigraph.auto.views import ROW, Views
 from lexigraph.core.metrics import label_matrix
@@ -28,7 +28,10 @@ SCORED = 4000  # held-out answers for each point, roughly
 MOST_FITS = 10  # for each point
 SLOWING = 0.8  # what a doubling adds to the log-odds, against the mean of the two before it
 SHORTLIST = 16
-SOURCES = [WeightedSvm(name="ngrams", view=ROW, prior=2), Names(name="class names", view=ROW, prior=1)]
+SOURCES: list[Source] = [
+    WeightedSvm(name="ngrams", view=ROW, prior=2),
+    Names(name="class names", view=ROW, prior=1),
+]
 
 
 @dataclass(frozen=True)
