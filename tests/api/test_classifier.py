@@ -43,9 +43,9 @@ def test_it_fits_a_frame_with_edges_and_leaves_no_trace():
 
 @pytest.mark.slow
 def test_fitting_leaves_the_programs_collector_alone():
-    script = "import gc; from lexigraph import Classifier; gc.disable()\n"
+    script = "import gc; from lexigraph import Classifier; gc.disable(); frozen = gc.get_freeze_count()\n"
     script += "Classifier('linear_svm').fit(['red', 'blue'] * 20, ['a', 'b'] * 20)\n"
-    script += "print(gc.isenabled(), gc.get_freeze_count())"
+    script += "print(gc.isenabled(), gc.get_freeze_count() - frozen)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["False", "0"]
 
 

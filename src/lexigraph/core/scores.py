@@ -88,7 +88,7 @@ class Scores:
             ((1 - share) * self.values + share * theirs).astype(np.float32), classes, self.total
         )
 
-    def of_class(self, number: int) -> np.ndarray:
+    def of_class(self, number: int | np.ndarray) -> np.ndarray:
         found = self.classes == number
         return self.values[np.arange(len(self)), np.where(found.any(1), found.argmax(1), -1)]
 

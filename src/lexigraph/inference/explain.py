@@ -198,7 +198,7 @@ def _work(corpus: Corpus) -> np.ndarray:
 
 
 def _uncalibrated(pipeline: Pipeline, inputs: Inputs) -> Scores:
-    return pipeline.task.activate(Scores.joined(pipeline.learner.new_logits(inputs)))
+    return pipeline.task.activate(Scores.joined(pipeline.learner.explained_logits(inputs)))
 
 
 def _log_odds(probabilities: Scores, rows: np.ndarray, classes: np.ndarray) -> np.ndarray:
@@ -206,7 +206,7 @@ def _log_odds(probabilities: Scores, rows: np.ndarray, classes: np.ndarray) -> n
     if probabilities.complete:
         chances = probabilities.values[rows, classes]
     else:
-        chances = probabilities[rows].of_class(classes[:, None])  # type: ignore[arg-type]
+        chances = probabilities[rows].of_class(classes[:, None])
     return logit(chances.astype(float).clip(1e-7, 1 - 1e-7))
 
 

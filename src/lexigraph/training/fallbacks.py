@@ -112,15 +112,18 @@ class OwnWords(Paired, kind="fallback/own_words"):
         return self.main.logits(inputs, rows)
 
     def new_logits(self, inputs: Inputs) -> Iterator[Scores]:
-        return self._mixed(self.main.new_logits(inputs), self.fallback.new_logits(self.alone(inputs)))
+        mixed, own = self._mixed(inputs)
+        yield Scores.of(mixed.scatter(1, mixed.argsort(1), own.sort(1).values) if self.own_margins else mixed)
+
+    def explained_logits(self, inputs: Inputs) -> Iterator[Scores]:
+        yield Scores.of(self._mixed(inputs)[0])
 
     def unlinked_rows(self, inputs: Inputs) -> np.ndarray:
         """Every new text, so that the mixture has a calibration of its own."""
         return np.full(len(inputs), inputs.documents.new)
 
-    def _mixed(self, graph: Iterator[Scores], words: Iterator[Scores]) -> Iterator[Scores]:
-        main, fallback = (torch.from_numpy(Scores.joined(blocks).dense()) for blocks in (graph, words))
-        mixed = main.lerp_(fallback, self.share)
-        yield Scores.of(
-            mixed.scatter(1, mixed.argsort(1), fallback.sort(1).values) if self.own_margins else mixed
-        )
+    def _mixed(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
+        """The mixture's logits, and the fallback's."""
+        both = self.main.new_logits(inputs), self.fallback.new_logits(self.alone(inputs))
+        main, own = (torch.from_numpy(Scores.joined(blocks).dense()) for blocks in both)
+        return main.lerp_(own, self.share), own

@@ -63,6 +63,10 @@ class Learner(Part):
         """For rows that were not."""
         raise NotImplementedError
 
+    def explained_logits(self, inputs: Inputs) -> Iterator[Scores]:
+        """For new rows, the logits in which the effect of each word, link and topic shows."""
+        return self.new_logits(inputs)
+
     def embedding_width(self) -> int | None:
         """The length of a fitted model's hidden rows, or None if it has none."""
         return None
