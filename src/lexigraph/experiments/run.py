@@ -62,6 +62,7 @@ class Experiment:
             metrics = self._work(tracker, started)
         record.mlflow_run = tracker.run_id
         log.info("%s", summary.closing(record, metrics, folder))
+        tracker.show_directions()
         return metrics
 
     def assist(self) -> dict[str, float]:
