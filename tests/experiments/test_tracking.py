@@ -106,6 +106,16 @@ def test_a_run_has_its_settings_dataset_and_commit(lexigraph, store):
     assert run.data.tags["mlflow.source.git.commit"] == commit
 
 
+@pytest.mark.parametrize("solver", ["optimizer.fewest_classes=2", "optimizer=lbfgs"])
+def test_a_run_ends_with_its_addresses_and_has_an_accuracy_curve(lexigraph, store, capsys, solver):
+    lexigraph("run", *QUICK, solver)
+    (run,) = tracked_runs()
+    assert run.data.metrics["curve/val/accuracy"] == pytest.approx(run.data.metrics["val/accuracy"])
+    ranked, own = capsys.readouterr().err.splitlines()[-2:]
+    assert shown(mlflow.MlflowClient(), ranked) == [run.info.run_name]
+    assert f"http://127.0.0.1:5000/#/experiments/1/runs/{run.info.run_id}" in own
+
+
 def test_a_long_run_has_system_metrics(lexigraph, store, monkeypatch):
     save = Experiment._save
     monkeypatch.setattr(system_metrics, "FIRST_SECONDS", 0)

@@ -61,9 +61,7 @@ class EpochMonitor(pl.Callback):
         if may_stop and self._has_stalled(number, means):
             trainer.should_stop = True
         started, self._clock = self._clock, time.perf_counter()
-        # A run's own record is the same whether or not a callback asked for the accuracy.
-        losses = {name: value for name, value in means.items() if name != "val/accuracy"}
-        self.history.append({"epoch": number, "seconds": self._clock - started, **losses, **self._rate})
+        self.history.append({"epoch": number, "seconds": self._clock - started, **means, **self._rate})
         self.report(self.history[-1])
 
     def on_train_end(self, trainer: pl.Trainer, module: Any) -> None:
@@ -80,7 +78,6 @@ class MetricPublisher(pl.Callback):
     """Passes the measures to `self.log`, for the user's callbacks and loggers. It must come before them."""
 
     def setup(self, trainer: pl.Trainer, module: Any, stage: str) -> None:
-        module.measure_accuracy()
         parts = {"model": module.network, "optimizer": module.recipe}
         settings = {
             f"{group}.{name}": value

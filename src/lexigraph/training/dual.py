@@ -18,7 +18,9 @@ from lexigraph.core.runtime import Runtime, Supervision
 from lexigraph.models.base import Network
 from lexigraph.ops.blocks import in_blocks
 from lexigraph.ops.dual import DualBatch, dealt, shared_step
+from lexigraph.ops.head import BlockLoss
 from lexigraph.stages import Inputs
+from lexigraph.training.accuracy import CountingLoss
 from lexigraph.training.arguments import loop_settings
 from lexigraph.training.losses import Loss
 from lexigraph.training.memory import check_memory
@@ -65,15 +67,18 @@ def solve_in_dual(
         bias.zero_()
         return False
 
-    def mean_loss(chosen: np.ndarray) -> float:
-        block_loss, total = loss.on(supervision.task), 0.0
+    def mean_loss(chosen: np.ndarray, block_loss: BlockLoss) -> float:
+        total = 0.0
         for block in in_blocks(chosen):
             logits = DualBatch(inputs.features[block]).scores(weights).add_(bias)
             total += block_loss(logits, torch.from_numpy(supervision.targets[block]), False)[0].item()
         return total / len(chosen)
 
-    means = {"train/loss": mean_loss(supervision.train) + _squares(weights).item() / (2 * c * rows)}
-    means |= {"val/loss": mean_loss(val)} if len(val) else {}
+    counting = CountingLoss(loss.on(supervision.task), supervision.task)
+    penalty = _squares(weights).item() / (2 * c * rows)
+    means = {"train/loss": mean_loss(supervision.train, counting.loss) + penalty}
+    if len(val):
+        means |= {"val/loss": mean_loss(val, counting), "val/accuracy": counting.accuracy().item()}
     runtime.on_epoch({"epoch": 1, "seconds": time.perf_counter() - started, **means})
     return True
 

@@ -1,7 +1,6 @@
 """The LightningModule that trains every network."""
 
 from collections import defaultdict
-from functools import partial
 from typing import Any
 
 import pytorch_lightning as pl
@@ -9,10 +8,10 @@ import torch
 from torch.optim.lr_scheduler import ReduceLROnPlateau
 
 from lexigraph.core.runtime import Runtime, Supervision
-from lexigraph.core.task import Task
 from lexigraph.models.base import Network
 from lexigraph.ops.devices import reseed
-from lexigraph.ops.head import by_autograd, head_loss
+from lexigraph.ops.head import BlockLoss, by_autograd, head_loss
+from lexigraph.training.accuracy import CountingLoss
 from lexigraph.training.datamodule import Batch
 from lexigraph.training.losses import Loss
 from lexigraph.training.optimizers import Optimizer
@@ -27,16 +26,9 @@ class NetworkModule(pl.LightningModule):
         self.network, self.recipe, self.runtime = network, optimizer, runtime
         self.task, self.rows = supervision.task, len(supervision.train)
         self.block_loss = loss.on(supervision.task)
-        self.measures = {"val/loss": self.block_loss}
-        if optimizer.monitor == "error":
-            self.measures["val/error"] = by_autograd(supervision.task.mistakes)
         # Kept here, on the device, because `self.log` costs as much as a small graph's whole epoch.
         self._losses: dict[str, dict[int, tuple[torch.Tensor, int]]] = defaultdict(dict)
         self._means: dict[str, float] | None = None
-
-    def measure_accuracy(self) -> None:
-        """Adds `val/accuracy`, at the cost of another pass through the last layer."""
-        self.measures["val/accuracy"] = by_autograd(partial(_right_rows, self.task))
 
     def configure_optimizers(self) -> Any:
         optimizer = self.recipe.create(self.network)
@@ -81,9 +73,13 @@ class NetworkModule(pl.LightningModule):
         return loss if batch.weight == 1 else loss * batch.weight
 
     def validation_step(self, batch: Batch, index: int) -> None:
-        hidden = self.network(batch.inputs)
-        for name, measure in self.measures.items():
+        hidden, counting = self.network(batch.inputs), CountingLoss(self.block_loss, self.task)
+        measures: dict[str, BlockLoss] = {"val/loss": counting}
+        if self.recipe.monitor == "error":
+            measures["val/error"] = by_autograd(self.task.mistakes)
+        for name, measure in measures.items():
             self._note(name, index, head_loss(hidden, self.network.head, batch.targets, measure), batch)
+        self._note("val/accuracy", index, counting.accuracy(), batch)
 
     def epoch_means(self) -> dict[str, float]:
         """The epoch's measures so far, over all processes, fetched from the device in one go."""
@@ -106,10 +102,3 @@ class NetworkModule(pl.LightningModule):
 
     def _reseed(self) -> None:
         reseed(self.device, hash((self.runtime.seed, self.global_step)) % 2**63)
-
-
-def _right_rows(task: Task, logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
-    """With several labels a row, the whole set must be right, at a threshold of a half."""
-    chosen = (logits > 0) & (not task.exclusive)
-    chosen.scatter_(1, logits.argmax(1, keepdim=True), True)
-    return (chosen == task.indicators(targets)).all(1).sum()
