@@ -1,8 +1,9 @@
 """The figures on `dataset.taxonomy`: python -m benchmarks.taxonomy CASES OVERRIDES... [seed=0,1,2]
 
-CASES are some of half,most,long,few,none. Ten classes lose all their labels, and the taxonomy lists every
-class. The ten are drawn from every other one of the 40 largest; the method's weights were set on the rest
-of those. Scores are of the unlabelled rows, against the same model without the taxonomy.
+CASES are some of half,most,long,few,none,nearest; the last is `half` with a simple rival beside it.
+Ten classes lose all their labels, and the taxonomy lists every class.
+The ten are drawn from every other one of the 40 largest; the method's weights were set on the rest.
+Scores are of the unlabelled rows, against the same model without the taxonomy.
 """
 
 import dataclasses
@@ -18,10 +19,11 @@ from lexigraph.experiments.config.compose import compose_settings
 from lexigraph.experiments.config.settings import Settings
 from lexigraph.experiments.evaluation import evaluate
 from lexigraph.inference.answer import Answer
+from lexigraph.inference.class_names import ClassNames
 from lexigraph.inference.review import Review
 from lexigraph.labelling.proposals import first_batch
 
-ROWS, FEW_LABELS, PRESENT_CLASSES, TARGET = 12_500, 400, 60, 0.9
+ROWS, FEW_LABELS, PRESENT_CLASSES, NEAREST, TARGET = 12_500, 400, 60, 50, 0.9
 
 
 def table(whole: Corpus, case: str, seed: int) -> tuple[Corpus, np.ndarray, np.ndarray]:
@@ -36,6 +38,15 @@ def table(whole: Corpus, case: str, seed: int) -> tuple[Corpus, np.ndarray, np.n
     listed = dict.fromkeys(classes, "")
     corpus = dataclasses.replace(whole.take(rows), labels=shown.tolist(), splits=None, taxonomy=listed)
     return corpus, labels[rows], ten
+
+
+def with_nearest_rows(corpus: Corpus, classes: np.ndarray) -> Corpus:
+    """The simple rival: each name's nearest unlabelled rows become examples, and there is no taxonomy."""
+    names, vectors = ClassNames.of(corpus.texts, dict.fromkeys(classes, ""), [], corpus.path_separator)
+    labels = np.array(corpus.labels, object)
+    for name, cosines in zip(classes, (names.leaves @ vectors.T).toarray(), strict=True):
+        labels[np.argsort(-cosines * (labels == ""))[:NEAREST]] = name
+    return dataclasses.replace(corpus, labels=labels.tolist(), taxonomy=None)
 
 
 def figures(whole: Corpus, case: str, settings: Settings) -> dict[str, float]:
@@ -61,7 +72,7 @@ def figures(whole: Corpus, case: str, settings: Settings) -> dict[str, float]:
     plain, before = answered()
     right, named, rest = predicted == truth, answer.by_name, ~np.isin(truth, ten)
     gain, accepted = right.astype(float) - (before == truth), review.accepted(answer)
-    return {
+    found = {
         "rows of the ten that are found": right[~rest].mean(),
         "cost on the rest": -gain[rest].mean(),
         "cost on labelled classes": -gain[np.isin(truth, list(set(corpus.labels or [])))].mean(),
@@ -76,6 +87,11 @@ def figures(whole: Corpus, case: str, settings: Settings) -> dict[str, float]:
         "accuracy of accepted rows": right[accepted].mean() if accepted.any() else np.nan,
         "the same without the taxonomy": pd.Series(before == truth)[review.accepted(plain)].mean(),
     }
+    if case == "nearest":
+        taught = evaluate(settings, with_nearest_rows(corpus, ten)).predictions.predicted[rows] == truth
+        found["found with the nearest rows as examples"] = taught[~rest].mean()
+        found["their cost on the rest"] = np.mean((before == truth)[rest]) - taught[rest].mean()
+    return found
 
 
 if __name__ == "__main__":

@@ -94,6 +94,7 @@ def test_a_saved_model_keeps_them_and_leaves_their_rows_for_review(fit, tmp_path
     assert table["suggestion"].tolist()[:3] == ["Mascaras", "Hammers", "Kayaks"]
     assert table["status"].tolist() == ["review", "accepted", "review", "unfamiliar"]
     assert table["confidence"][0] > 0.6
+    assert not fit.pipeline.name_only.chances([""])[1].any()
     assert table["words"][0].startswith("mascara")
 
 

@@ -246,8 +246,7 @@ class Evaluation:
 
     def _targets(self) -> dict[str, float]:
         """What each target accuracy accepts of the test rows, or else of the validation rows."""
-        rows = self.split.rows("test") if self.score_test else []
-        rows = np.asarray(rows) if len(rows) else self.split.rows("val")
+        rows = self.split.rows("test" if self.score_test and "test" in self.split.names else "val")
         right, metrics = self._right(rows), {}
         for target, accepted in zip(TARGETS, self.predictions.accepted[rows].T, strict=True):
             metrics[f"target/{target}/coverage"] = float(accepted.mean())

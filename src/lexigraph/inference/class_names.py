@@ -50,10 +50,10 @@ class ClassNames(Part, kind="confidence/class_names"):
         parents = worded(" ".join(path[root:-1]) for path in paths[:count])
         names = cls(
             ngrams=ngrams,
-            leaves=ngrams.of_tokens(Tokens.of(leaves[:count])),
-            descriptions=ngrams.of_tokens(Tokens.of(descriptions)),
-            parents=ngrams.of_tokens(Tokens.of(parents)),
-            rivals=csr_array(ngrams.of_tokens(Tokens.of([*leaves[count:], []])).T),
+            leaves=_name_vectors(ngrams, leaves[:count]),
+            descriptions=_name_vectors(ngrams, descriptions),
+            parents=_name_vectors(ngrams, parents),
+            rivals=csr_array(_name_vectors(ngrams, [*leaves[count:], []]).T),
         )
         return names, vectors
 
@@ -65,6 +65,12 @@ class ClassNames(Part, kind="confidence/class_names"):
         from lexigraph.ops.products import top_product  # imports Numba
 
         return top_product(vectors, self.rivals, 1).sum(1)
+
+
+def _name_vectors(ngrams: Ngrams, names: list[list[str]]) -> csr_array:
+    """Empty for a name without words, which would otherwise match every text without words."""
+    worded = np.array([*map(bool, names)])
+    return csr_array(ngrams.of_tokens(Tokens.of(names)) * worded[:, None])
 
 
 def _usual_form(word: str, uses: Counter[str]) -> str:

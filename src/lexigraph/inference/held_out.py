@@ -1,6 +1,7 @@
 """Fits a pipeline's confidence to the rows that its learner scored without their labels."""
 
 import dataclasses
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -94,6 +95,7 @@ def fit_confidence(
     if len(others := others[~learner.unlinked_rows(inputs)[others] | linked.all()]):
         predicted = np.concatenate([block.ranked(1)[0][:, 0] for block in learner.logits(inputs, others)])
         confidence.class_shift = class_shift(logits.ranked(1)[0][:, 0], predicted)
+    alone: Iterator[Scores] | None
     if pipeline.graph and not cross_validated and not pipeline.graph.usable_pairs(corpus):
         # A new text joins such a graph otherwise than its nodes did.
         as_new = dataclasses.replace(corpus.take(rows), links={}, interactions=None)

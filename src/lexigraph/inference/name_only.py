@@ -63,6 +63,9 @@ class NameOnly(Part, kind="confidence/name_only"):
     sizes: np.ndarray = fitted()  # each class's share of the guesses
     novelty: Novelty | None = fitted()  # None: there is no labelled class
 
+    def __post_init__(self) -> None:
+        self._folds = np.empty(0, int)  # of the fitted rows. Like each fold's lessons, they are not saved
+
     @classmethod
     def of(cls, corpus: Corpus, labelled: np.ndarray, known: list[str], seed: int) -> Self | None:
         """`labelled` are the rows that have one of the `known` classes. None if no other is listed."""
@@ -73,9 +76,10 @@ class NameOnly(Part, kind="confidence/name_only"):
         texts = [corpus.texts[row] for row in rows.tolist()]
         names, vectors = ClassNames.of(texts, described, known, corpus.path_separator)
         self = cls(classes=list(described), names=names)
-        self._folds = np.full(len(corpus), NO_FOLD)  # not saved
-        self._folds[rows] = leaders(copy_keys(texts), None) % FOLDS
-        self._fit(vectors, np.isin(rows, labelled), self._folds[rows], seed)
+        folds = np.full(len(corpus), NO_FOLD)
+        folds[rows] = leaders(copy_keys(texts), None) % FOLDS
+        self._fit(vectors, np.isin(rows, labelled), folds[rows], seed)
+        self._folds = folds
         return self
 
     def chances(

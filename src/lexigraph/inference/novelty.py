@@ -5,8 +5,6 @@ P(labelled) = r (1 - chance), as in Elkan and Noto (2008). Rows that match a nam
 often as any others are therefore no missing class, however well they match.
 """
 
-from typing import Self
-
 import numpy as np
 from scipy.special import expit, logit
 
@@ -25,18 +23,18 @@ class Novelty(Part, kind="confidence/novelty"):
     def __call__(self, signs: np.ndarray, classes: np.ndarray, shift: np.ndarray | float = 0) -> np.ndarray:
         return expit(signs @ self.weights + self.shifts[classes] + shift)
 
-    def refitted(self, signs: np.ndarray, classes: np.ndarray, labelled: np.ndarray) -> Self:
+    def refitted(self, signs: np.ndarray, classes: np.ndarray, labelled: np.ndarray) -> "Novelty":
         """The likeliest model near this one. The fewer the labels, the less it moves."""
         from scipy.optimize import minimize
 
         count, centre = len(self.weights), signs.mean(0)
         spreads = np.r_[WEIGHT_SPREAD * np.abs(self.weights), np.full(len(self.shifts), SHIFT_SPREAD)]
 
-        def moved(steps: np.ndarray) -> Self:
+        def moved(steps: np.ndarray) -> Novelty:
             """A weight turns about the mean of its sign, so that it does not shift every row."""
             turns, shifts = np.split(steps[:-1] * spreads, [count])
             rate = float(expit(logit(self.rate) + RATE_SPREAD * steps[-1]))
-            return type(self)(
+            return Novelty(
                 weights=self.weights + turns, shifts=self.shifts + shifts - centre @ turns, rate=rate
             )
 
