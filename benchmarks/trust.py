@@ -18,8 +18,10 @@ from benchmarks.trust_tables import FIVE_A_CLASS, GRID, partly_labelled, whole
 from lexigraph.corpus import Corpus
 from lexigraph.experiments.config import wiring
 from lexigraph.experiments.config.compose import compose_settings
-from lexigraph.experiments.evaluation import TARGETS, Evaluation, evaluate
+from lexigraph.experiments.evaluation import Evaluation, evaluate
+from lexigraph.experiments.scoring import TARGETS
 from lexigraph.inference.answers import Answerer
+from lexigraph.pipeline import Pipeline
 from lexigraph.reporting.report.coverage import calibration, coverage_curve
 
 LABELS = (FIVE_A_CLASS, 300, 1000, 5000)
@@ -122,19 +124,36 @@ def shifts(data: Path, seeds: list[int]) -> Iterator[dict[str, Any]]:
                 "its classes left out": corpus.take(np.flatnonzero(tested & ~known)),
                 "TREC": whole(data, "TREC"),
             }
-        for case, rows in cases.items():
-            answerer = Answerer(pipeline, target_accuracy=0.95)
-            answers = answerer.table([rows])
-            accepted, right = answers["status"] == "accepted", answers["suggestion"] == np.array(rows.labels)
-            yield {
-                "rows": case,
-                "accepted": accepted.mean(),
-                "of them right": right[accepted].mean(),
-                "unfamiliar": (answers["status"] == "unfamiliar").mean(),
-                "confidence": answers["confidence"].mean(),
-                "accuracy": right.mean(),
-                "drift noted": any("drifted" in note for note in answerer.notes()),
-            }
+        yield from (outcome(case, pipeline, rows) for case, rows in cases.items())
+    yield from new_titles(data, seeds)
+
+
+def new_titles(data: Path, seeds: list[int]) -> Iterator[dict[str, Any]]:
+    """600 instacart titles, each three times, as in an order export. Then titles that are not among them."""
+    corpus = whole(data, "instacart")
+    for seed in seeds:
+        rows = np.random.default_rng(seed).permutation(len(corpus))
+        export = dataclasses.replace(corpus.take(np.tile(rows[:600], 3)), ids=list(map(str, range(1800))))
+        yield outcome(
+            "new titles",
+            fitted(export, seed, "split.shares=[0.9,0.1,0]").pipeline,
+            corpus.take(rows[600:3600]),
+        )
+
+
+def outcome(case: str, pipeline: Pipeline, rows: Corpus) -> dict[str, Any]:
+    answerer = Answerer(pipeline, target_accuracy=0.95)
+    answers = answerer.table([rows])
+    accepted, right = answers["status"] == "accepted", answers["suggestion"] == np.array(rows.labels)
+    return {
+        "rows": case,
+        "accepted": accepted.mean(),
+        "of them right": right[accepted].mean(),
+        "unfamiliar": (answers["status"] == "unfamiliar").mean(),
+        "confidence": answers["confidence"].mean(),
+        "accuracy": right.mean(),
+        "drift noted": any("drifted" in note for note in answerer.notes()),
+    }
 
 
 def main() -> None:

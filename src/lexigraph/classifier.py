@@ -152,7 +152,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         evaluation = evaluate(settings, corpus, pipeline)
         predictions = pd.DataFrame(evaluation.table())
         if pipeline.task.exclusive:
-            given = remembered(labels, corpus.labels or [], pipeline.task.classes)
+            classes = pipeline.task.classes
+            given = remembered(labels, corpus.labels or [], classes).including(classes)
             predictions = with_given_labels(predictions, given, labels)
         pipeline.given_labels = given
         self.pipeline_, self.metrics_ = pipeline, evaluation.metrics

@@ -1,7 +1,7 @@
 """What features and graphs have in common: they are fitted to documents, through the cache."""
 
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeAlias, TypeVar
 
@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 from lexigraph.core.storage.cache import Cache
 from lexigraph.corpus import Corpus
 from lexigraph.parts import Part
+from lexigraph.text.copies import copy_keys
 from lexigraph.text.tokens import Tokens
 
 if TYPE_CHECKING:
@@ -27,6 +28,11 @@ class Documents:
     new: bool = False  # the rows were not there when the stages were fitted
     # A block for each extra column in use: float32, not negative, in rows of length 1 or empty.
     columns: dict[str, csr_array] = field(default_factory=dict)
+
+    @cached_property
+    def keys(self) -> np.ndarray:
+        """A number for each text, which its copies share."""
+        return copy_keys(self.corpus.texts)
 
 
 class Stage(Part):

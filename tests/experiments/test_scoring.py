@@ -73,3 +73,11 @@ def test_unlabelled_rows_of_a_class_without_labels_lower_the_estimate():
     assert metrics["test/accuracy"] == 1
     assert metrics["unlabelled/expected_accuracy_low"] < 0.5 < metrics["unlabelled/expected_accuracy"] < 0.9
     assert metrics["unlabelled/drift"] == pytest.approx(0.5, abs=0.1)
+
+
+def test_a_few_texts_many_times_over_give_a_wide_interval():
+    corpus = toy_corpus(60).take(np.tile(np.arange(60), 20))
+    metrics = fitted(
+        dataclasses.replace(corpus, ids=list(map(str, range(1200))), links={}), "model=tfidf_lr"
+    ).metrics
+    assert metrics["test/accuracy_low"] == pytest.approx(12 / (12 + 1.96**2))  # 12 distinct texts, all right

@@ -34,3 +34,12 @@ def test_ngrams_keep_the_commonest_terms():
     stage = Ngrams(character_lengths=[3], max_terms=1)
     stage.fit(documents_of(["b a", "c a", "a"]), Cache())
     assert np.concatenate(stage.hashes).tolist() == text_hashes(["a", "a ", " a "]).tolist()
+
+
+def test_copies_change_neither_the_terms_nor_their_weights():
+    texts = toy_corpus(60).texts
+    once, thrice = (
+        Ngrams(character_lengths=[3], max_terms=1000).fit(documents_of(texts * times), None)
+        for times in (1, 3)
+    )
+    np.testing.assert_array_equal(once.toarray(), thrice[:60].toarray())

@@ -7,6 +7,7 @@ from scipy.sparse import random_array
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from lexigraph import Classifier
+from lexigraph.core.errors import UserError
 from lexigraph.corpus import Corpus
 from lexigraph.inference.answers import Answerer
 from lexigraph.inference.familiarity import LabelledRows
@@ -43,7 +44,7 @@ def test_nearness_is_the_cosine_of_tf_idf():
     documents = documents_of(texts)
     labelled = LabelledRows.of(documents, np.arange(3), ["fruit", "fruit", "bird"])
     theirs = TfidfVectorizer(sublinear_tf=True).fit(texts[:3]).transform(texts)
-    found = labelled.familiarity(documents.tokens)
+    found = labelled.familiarity(documents)
     assert (found.nearest[3], labelled.labels[1]) == (1, "fruit")
     assert found.nearness[3] == pytest.approx((theirs[3] @ theirs[1].T).toarray().item())
 
@@ -51,7 +52,7 @@ def test_nearness_is_the_cosine_of_tf_idf():
 def test_a_row_in_a_fold_knows_only_the_other_folds():
     documents = documents_of(["red plum", "red plum", "red owl", "plum"])
     labelled, folds = LabelledRows.of(documents, np.arange(3), list("abc")), np.array([0, 0, 1, NO_FOLD])
-    found = labelled.fold_familiarity(documents.tokens, folds, folds[:3])
+    found = labelled.fold_familiarity(documents, folds, folds[:3])
     assert found.nearest.tolist() == [2, 2, 0, 0]
     plum = np.log(4 / 3) + 1  # and red, which every row has, weighs 1
     assert found.known[[0, 3]] == pytest.approx([1 / (1 + plum**2), 1])
@@ -120,3 +121,59 @@ def test_no_label_can_apply():
     assert answers["predicted"][1] == "(none)" or "(none)" not in answers["predicted"][1]
     scores = evaluation.pipeline.task.score(["(none)", "fruit", "birds"], ["(none)", "fruit", "(none)"])
     assert scores == pytest.approx({"accuracy": 2 / 3, "macro_f1": 0.5, "micro_f1": 2 / 3})
+
+
+def test_the_same_text_with_another_cell_is_no_twin():
+    titles, shops = [f"{number:05} gift" for number in range(60)], ["north", "south"] * 30
+    options = {"features": "none", "dataset.trusted_columns": ["shop"]}
+    classifier = Classifier(extra_columns={"shop": "category"}, options=options)
+    classifier.fit({"text": titles, "shop": shops}, shops)
+    assert classifier.predict({"text": titles, "shop": shops[::-1]}).tolist() == shops[::-1]
+
+
+def test_many_agreeing_copies_vouch_for_their_own_text():
+    classifier = Classifier("tfidf_lr").fit(["steel pan", "claw hammer"] * 40, ["cook", "tool"] * 40)
+    assert classifier.answer(["Claw hammer", "hammer"], target_accuracy=0.9)["status"].tolist() == [
+        "accepted",
+        "review",
+    ]
+
+
+@pytest.mark.parametrize("model", ["auto", "tfidf_lr"])
+def test_copies_that_the_datas_own_split_parts_do_not_raise_the_confidence(model):
+    random = np.random.default_rng(0)
+    texts, labels = (
+        [f"{number:05} part" for number in range(150)] * 3,
+        np.tile(random.choice(list("abc"), 150), 3),
+    )
+    splits = random.choice(["train", "val"], 450, p=[0.6, 0.4]).tolist()
+    corpus = dataclasses.replace(rows_of(*texts), labels=labels.tolist(), splits=splits)
+    evaluation = fitted(corpus, f"model={model}", *["features=none"] * (model == "auto"))
+    assert evaluation.pipeline.confidence.calibration.right.mean() < 0.65
+    assert evaluation.metrics.get("val/accuracy_without_twins", evaluation.metrics["val/accuracy"]) < 0.65
+
+
+def test_words_that_the_tokeniser_drops_are_still_unknown():
+    pipeline = fitted(toy_corpus(), "model=tfidf_lr", "text=papers").pipeline
+    rows = rows_of("who wrote the plum sonnet and when", "plum pear mango lemon new")
+    assert Answerer(pipeline, target_accuracy=0.6).table([rows])["status"].tolist() == [
+        "unfamiliar",
+        "accepted",
+    ]
+
+
+def test_a_model_that_knows_little_suspects_no_label():
+    texts, labels = (
+        [f"{number:05} part" for number in range(60)],
+        [f"kind{number % 20}" for number in range(60)],
+    )
+    corpus = dataclasses.replace(rows_of(*texts), labels=labels)
+    assert not fitted(corpus, "features=none").suspects()["suspect"].any()
+
+
+@pytest.mark.parametrize(
+    "options", [{"top": 1.5}, {"top": 0}, {"target_accuracy": "0.9"}, {"target_accuracy": 95}]
+)
+def test_options_that_cannot_be_obeyed_are_refused(pipeline, options):
+    with pytest.raises(UserError, match="Give a"):
+        Answerer(pipeline, **options)

@@ -114,7 +114,7 @@ def test_its_stages_run_with_our_model_and_are_served(lexigraph):
     lexigraph("run", "model=stgcn", *stages, "hydra.run.dir=run")
     clean, cut = (float(row["test/accuracy"]) for row in rows_of("run/noise.csv"))
     assert clean > 0.95 > cut
-    (logged,) = (path.parent for path in Path("mlruns").rglob("MLmodel"))
+    (logged,) = (path.parent for path in Path("mlruns/models").rglob("MLmodel"))
     needed = (logged / "requirements.txt").read_text().split()
     assert {"lexigraph-gated==0.1.0", f"pytest=={pytest.__version__}"} <= set(needed)
     forget_plugins()

@@ -19,7 +19,10 @@ def deal_folds(leaders: np.ndarray, supervision: Supervision, count: int, seed: 
     classes = first_labels(supervision.labels, train[firsts])
     order = np.lexsort((np.random.default_rng(seed).random(len(firsts)), classes))
     folds = np.full(len(leaders), NO_FOLD)
-    folds[supervision.val], folds[train] = 0, 1 + np.argsort(order)[units] % count
+    of_leader = np.zeros(leaders.max() + 1, int)
+    of_leader[leaders[train]] = 1 + np.argsort(order)[units] % count
+    for rows in (train, supervision.val):  # the data's own split may have put copies in both
+        folds[rows] = of_leader[leaders[rows]]
     return folds
 
 

@@ -31,7 +31,7 @@ from lexigraph.ops.blocks import in_blocks
 from lexigraph.ops.compiled import threaded
 from lexigraph.parts import Count, fitted
 from lexigraph.stages import Inputs
-from lexigraph.text import copies
+from lexigraph.text.copies import dealt_together
 from lexigraph.text.unicode import UnicodeWords
 from lexigraph.training.learner import NO_FOLD, Learner
 
@@ -218,9 +218,7 @@ class Auto(Learner, kind="auto/learner"):
 def _leaders(inputs: Inputs, supervision: Supervision) -> np.ndarray:
     """For each labelled row, a number that its copies and its group share."""
     rows, leaders = np.concatenate([supervision.train, supervision.val]), np.zeros(len(inputs), int)
-    labelled = inputs.documents.corpus.take(rows)
-    keys, classes = copies.copy_keys(labelled.texts), first_labels(supervision.labels, rows)
-    leaders[rows] = copies.leaders(
-        copies.without_placeholders(keys, np.arange(len(rows)), classes), labelled.groups
-    )
+    groups, classes = inputs.documents.corpus.groups, first_labels(supervision.labels, rows)
+    groups = groups and [groups[row] for row in rows.tolist()]
+    leaders[rows] = dealt_together(inputs.documents.keys[rows], classes, groups)
     return leaders

@@ -16,6 +16,7 @@ from lexigraph.ops.svm import Solver
 from lexigraph.parts import Count, NonNegative, Part, Positive, Share, fitted
 
 LEAST_WEIGHT, TOLERANCE = 0.01, 0.03
+MOST_LABELLED = 0.95  # of the rows, for self-training
 # With so many classes, one in this many is fitted first, to see how small a weight will be kept.
 MANY_CLASSES, PILOT_STEP = 10_000, 31
 
@@ -100,6 +101,8 @@ class SelfTrainedSvm(WeightedSvm, kind="auto/self_taught_svm"):
 
     def fit(self, view: csr_array, training: TrainingSet) -> None:
         guessed = ~training.labels.shown & (np.diff(training.beliefs.indptr) > 0)  # none, if it goes first
+        # With hardly any unlabelled rows, only the folds would self-train, and mislead the blender.
+        guessed &= training.problem.labelled.mean() < MOST_LABELLED
         others = np.flatnonzero(guessed).astype(np.int32)
         firsts = training.beliefs.indptr[others]  # a row's guesses come likeliest first
         surest = np.argsort(-training.beliefs.data[firsts], kind="stable")[: int(self.surest * len(others))]

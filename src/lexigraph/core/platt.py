@@ -8,7 +8,7 @@ import numpy as np
 from lexigraph.parts import Part
 
 # Where a fit starts, and how hard each number is held there. Some tens of rows outweigh that.
-SLOPE, SLOPE_PULL, SHIFT_PULL, WEIGHT_PULL = 0.85, 15.0, 2.5, 5.0
+SLOPE, SLOPE_PULL, SHIFT_PULL, WEIGHT_PULL = 0.85, 15.0, 5.0, 5.0
 LEAST_SLOPE = 0.1  # so that the surer of two rows stays the surer
 MOST_LOG_ODDS = 30
 

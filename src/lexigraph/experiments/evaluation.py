@@ -18,7 +18,13 @@ from lexigraph.core.runtime import Runtime
 from lexigraph.corpus import Corpus
 from lexigraph.experiments.config import wiring
 from lexigraph.experiments.config.settings import Settings
-from lexigraph.experiments.scoring import expected_accuracy, scores_with_intervals, twin_scores
+from lexigraph.experiments.scoring import (
+    TARGETS,
+    expected_accuracy,
+    scores_with_intervals,
+    target_scores,
+    twin_scores,
+)
 from lexigraph.experiments.splits import UNLABELLED, Split, split_corpus
 from lexigraph.inference.answer import Answer
 from lexigraph.inference.drift import Drift
@@ -29,8 +35,6 @@ from lexigraph.pipeline import Pipeline
 from lexigraph.stages import Inputs, Results
 from lexigraph.tables.writing import write_table
 from lexigraph.text.copies import copy_keys, leaders
-
-TARGETS = (0.8, 0.9, 0.95, 0.99)
 
 
 @dataclass(frozen=True)
@@ -238,21 +242,24 @@ class Evaluation:
         return leaders(self.keys[rows], groups and [groups[row] for row in rows.tolist()])
 
     def _twins(self) -> dict[str, float]:
-        if not (self.score_test and len(rows := self.split.rows("test"))):
-            return {}
-        learned = self.present[self.pipeline.fitted_rows.learned]
-        scores = twin_scores(self._right(rows), self.keys[rows], self.keys[learned])
-        return {f"test/{name}": value for name, value in scores.items()}
+        """A learner with folds holds a validation row out with its copies."""
+        learned, metrics = self.keys[self.present[self.pipeline.fitted_rows.learned]], {}
+        for name in ["val"] * (not self.cross_validated) + ["test"] * self.score_test:
+            if len(rows := self.split.rows(name)):
+                scores = twin_scores(self._right(rows), self.keys[rows], learned)
+                metrics |= {f"{name}/{score}": value for score, value in scores.items()}
+        return metrics
 
     def _targets(self) -> dict[str, float]:
-        """What each target accuracy accepts of the test rows, or else of the validation rows."""
-        rows = self.split.rows("test" if self.score_test and "test" in self.split.names else "val")
-        right, metrics = self._right(rows), {}
-        for target, accepted in zip(TARGETS, self.predictions.accepted[rows].T, strict=True):
-            metrics[f"target/{target}/coverage"] = float(accepted.mean())
-            if accepted.any():
-                metrics[f"target/{target}/accuracy"] = float(right[accepted].mean())
-        return metrics
+        """What each target accuracy accepts of the test rows. Validation rows have helped to set it."""
+        if not (self.score_test and len(rows := self.split.rows("test"))):
+            return {}
+        right, units = self._right(rows), self._leaders(rows)
+        return {
+            f"target/{target}/{name}": value
+            for target, accepted in zip(TARGETS, self.predictions.accepted[rows].T, strict=True)
+            for name, value in target_scores(right, accepted, units).items()
+        }
 
     def _unlabelled(self, fitted: np.ndarray) -> dict[str, float]:
         """`fitted` are the rows of the corpus that the pipeline was last fitted on."""

@@ -8,6 +8,7 @@ from lexigraph.core.intervals import Z, f1_intervals, mean_interval
 from lexigraph.core.metrics import level_matches, matches
 from lexigraph.core.task import Task
 from lexigraph.inference.calibration import Calibration
+from lexigraph.text import copies
 from lexigraph.text.copies import BLANK
 
 # Allowances for what no held-out row can show: the final model has more labels than those that were
@@ -43,7 +44,7 @@ def twin_scores(right: np.ndarray, keys: np.ndarray, learned_keys: np.ndarray) -
     twins = np.isin(keys, learned_keys) & (keys != BLANK)
     scores: dict[str, float] = {"twins": int(twins.sum())}
     if twins.any() and not twins.all():
-        scores |= mean_score("accuracy_without_twins", right[~twins], keys[~twins])
+        scores |= mean_score("accuracy_without_twins", right[~twins], copies.leaders(keys[~twins], None))
     return scores
 
 

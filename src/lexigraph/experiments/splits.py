@@ -9,7 +9,7 @@ import numpy as np
 
 from lexigraph.core.errors import UserError
 from lexigraph.corpus import Corpus, numbered, positions, split_labels
-from lexigraph.text.copies import copy_keys, leaders, without_placeholders
+from lexigraph.text.copies import copy_keys, dealt_together
 
 NAMES = ("train", "val", "test")
 UNLABELLED = "unlabelled"
@@ -72,9 +72,8 @@ def _stratified_split(corpus: Corpus, rows: np.ndarray, shares: Sequence[float],
     random = np.random.default_rng(seed)
     part = corpus.take(rows)
     classes = _strata(part)
-    keys = without_placeholders(copy_keys(part.texts), np.arange(len(rows)), classes)
     first_rows, group_ids, sizes = np.unique(
-        leaders(keys, part.groups), return_inverse=True, return_counts=True
+        dealt_together(copy_keys(part.texts), classes, part.groups), return_inverse=True, return_counts=True
     )
     classes = classes[first_rows]
     turns, offsets = random.random((2, len(rows)))[:, first_rows]

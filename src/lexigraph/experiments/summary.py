@@ -23,7 +23,11 @@ def opening(record: Record, notes: list[str]) -> str:
 def closing(record: Record, metrics: Mapping[str, float], folder: Path) -> str:
     lines = [_counts(record, vocabulary="distinct words", mean_words="words a text")]
     lines += [*lost_notes(record.data["emptied_rows"], record.data["erased_script_rows"]), ""]
-    lines += [*score_lines(metrics), *twin_lines(record.data["test"], metrics), *_unlabelled(record, metrics)]
+    lines += [
+        *score_lines(metrics),
+        *(line for name in ("val", "test") for line in twin_lines(record.data[name], metrics, name)),
+        *_unlabelled(record, metrics),
+    ]
     if record.data["synthetic"]:
         lines.append("Scores on synthetic data say nothing about real data.")
     count = metrics["epochs"]
@@ -64,11 +68,11 @@ def _further_scores(metrics: Mapping[str, float], split: str) -> list[str]:
     return [f"{split} accuracy by level of the paths: {levels}"] if levels else []
 
 
-def twin_lines(rows: int, metrics: Mapping[str, float]) -> list[str]:
-    if not (twins := metrics.get("test/twins")):
+def twin_lines(rows: int, metrics: Mapping[str, float], split: str = "test") -> list[str]:
+    if not (twins := metrics.get(f"{split}/twins")):
         return []
-    count = f"Of {rows:,} test rows, {twins:,.0f} {'is a copy' if twins == 1 else 'are copies'}"
-    if (key := "test/accuracy_without_twins") not in metrics:
+    count = f"Of {rows:,} {split} rows, {twins:,.0f} {'is a copy' if twins == 1 else 'are copies'}"
+    if (key := f"{split}/accuracy_without_twins") not in metrics:
         return [f"{count} of training rows, so the score says nothing about new texts."]
     return [f"{count} of training rows. The others score {score_text(metrics, key)}."]
 

@@ -12,10 +12,11 @@ from lexigraph.features.base import Features
 from lexigraph.features.tfidf import smoothed_idf
 from lexigraph.parts import Count, fitted
 from lexigraph.stages import Documents
+from lexigraph.text.copies import FEWEST_TEXTS, distinct_rows
 from lexigraph.text.tokens import Tokens
 
 BLOCK_WEIGHTS = (1.0, 0.7, 1.0)  # words, pairs, characters
-LEAST_ROWS = (1, 2, 2)  # that must have a term
+LEAST_ROWS = (1, 2, 2)  # distinct texts that must have a term
 
 
 class Ngrams(Features, kind="features/ngrams"):
@@ -38,12 +39,17 @@ class Ngrams(Features, kind="features/ngrams"):
             *(np.unique(block, return_inverse=True) for block in terms.hashes), strict=True
         )
         self.hashes, self.idfs, columns = [], [], []
-        for block, rows in enumerate(terms.document_frequencies(numbers, list(map(len, distinct)))):
+        # Copies would keep all of a text's own terms, and its row would be scaled unlike a new text's.
+        firsts = distinct_rows(documents.keys)
+        copies = np.delete(
+            np.arange(len(documents.keys)), firsts if len(firsts) >= FEWEST_TEXTS else slice(None)
+        )
+        for block, rows in enumerate(terms.document_frequencies(numbers, list(map(len, distinct)), copies)):
             count = min(int(np.sum(rows >= LEAST_ROWS[block])), self.max_terms)
             kept, places = np.argsort(-rows, kind="stable")[:count], np.full(len(rows), -1)
             places[kept] = np.arange(count)
             self.hashes.append(distinct[block][kept])
-            self.idfs.append(smoothed_idf(rows[kept], len(documents.tokens)))
+            self.idfs.append(smoothed_idf(rows[kept], len(documents.tokens) - len(copies)))
             columns.append(places[numbers[block]])
         return terms.tfidf(columns, self.idfs, BLOCK_WEIGHTS)
 

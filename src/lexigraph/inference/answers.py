@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from lexigraph.core.errors import UserError
@@ -29,8 +30,8 @@ class Answerer:
         explain: bool = False,
         embeddings: bool = False,
     ) -> None:
-        if top < 1:
-            raise UserError(f"top is {top}. Give a whole number from 1.")
+        if not isinstance(top, Integral) or top < 1:
+            raise UserError(f"top is {top!r}. Give a whole number from 1.")
         if embeddings:
             pipeline.embedding_width()  # refuses a model without any, before the input is read
         self.pipeline, self.top, self.explain, self.embeddings = pipeline, top, explain, embeddings
@@ -58,7 +59,10 @@ class Answerer:
         import pandas as pd  # the command line does without
 
         tables = [pd.DataFrame(self.columns(batch)) for batch in batches]
-        return pd.concat(tables or [pd.DataFrame(columns=["predicted", "confidence"])], ignore_index=True)
+        if not tables:  # a blank row shows the columns
+            cells = {name: [""] for name in self.pipeline.extras.kinds}
+            return pd.DataFrame(self.columns(Corpus(ids=[""], texts=[""], columns=cells)))[:0]
+        return pd.concat(tables, ignore_index=True)
 
     def notes(self) -> list[str]:
         notes = lost_notes(**self._lost)

@@ -9,10 +9,10 @@ from lexigraph.core.task import Task
 from lexigraph.inference.answer import Answer, Standing
 from lexigraph.inference.calibration import Calibration, with_top
 from lexigraph.inference.familiarity import Familiarity, LabelledRows
-from lexigraph.inference.twins import Twins
+from lexigraph.inference.twins import Twins, cell_keys
 from lexigraph.parts import Part, fitted
 from lexigraph.stages import Documents
-from lexigraph.text.copies import BLANK, copy_keys
+from lexigraph.text.copies import BLANK
 
 
 class Confidence(Part, kind="confidence/standard"):
@@ -46,9 +46,9 @@ class Confidence(Part, kind="confidence/standard"):
         if not (self.labelled and self.twins):
             blank, keys = Familiarity.blank(len(unlinked)), np.full(len(unlinked), BLANK, np.uint64)
             return Standing(blank, unlinked, ~has_words & ~beyond_text, np.ones(len(keys)), keys)
-        familiarity = familiarity or self.labelled.familiarity(documents.tokens)
-        keys = copy_keys(documents.corpus.texts) if keys is None else keys
-        keys = np.where(self.twins.count(keys), keys, BLANK)
+        familiarity = familiarity or self.labelled.familiarity(documents)
+        keys = documents.keys if keys is None else keys
+        keys = np.where(self.twins.found(keys, cell_keys(documents)), keys, BLANK)
         evidence = np.where(beyond_text | (familiarity.known > 0) | (keys != BLANK), 1, has_words / 2)
         far = self.labelled.far(familiarity) & has_words & ~linked & (keys == BLANK)
         return Standing(familiarity, unlinked, far | (evidence < 1), evidence, keys)

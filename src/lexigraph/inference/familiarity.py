@@ -6,14 +6,14 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, hstack
 
 from lexigraph.corpus import move_columns, numbered, positions
 from lexigraph.features.tfidf import smoothed_idf
 from lexigraph.ops.rows import unit_rows
 from lexigraph.parts import Part, fitted
 from lexigraph.stages import Documents
-from lexigraph.text.tokens import Tokens, Vocabulary
+from lexigraph.text.tokens import Vocabulary
 from lexigraph.training.learner import NO_FOLD
 
 STEM = 5  # letters of a word that count, so that its other endings are near it
@@ -43,12 +43,15 @@ class LabelledRows(Part, kind="confidence/labelled_rows"):
     label_numbers: np.ndarray
     stems: Vocabulary
     idf: np.ndarray
+    words_dropped: bool  # by the tokeniser, so that a text has more unknown words than its tokens show
 
     vectors: csr_array = fitted()
     held_out_nearness: np.ndarray = fitted()  # rising; what rows like the labelled ones have
 
     @classmethod
-    def of(cls, documents: Documents, rows: np.ndarray, labels: list[str]) -> Self:
+    def of(
+        cls, documents: Documents, rows: np.ndarray, labels: list[str], words_dropped: bool = False
+    ) -> Self:
         words = documents.tokens.words
         counts = documents.tokens.counts()[rows]
         stems = Vocabulary(words=sorted({words[word][:STEM] for word in np.unique(counts.indices).tolist()}))
@@ -60,20 +63,21 @@ class LabelledRows(Part, kind="confidence/labelled_rows"):
             label_numbers=positions(labels, numbered(names)),
             stems=stems,
             idf=smoothed_idf(np.bincount(counts.indices, minlength=len(stems)), len(rows)),
+            words_dropped=words_dropped,
         )
-        self.vectors = _tfidf(counts, self.idf)
+        self.vectors = unit_rows(_weighted(counts, self.idf))
         return self
 
     @cached_property
     def labels(self) -> list[str]:
         return np.array(self.label_names, object)[self.label_numbers].tolist()
 
-    def familiarity(self, tokens: Tokens) -> Familiarity:
-        return _familiarity(self._vectors_of(tokens), self.vectors, self._postings)
+    def familiarity(self, documents: Documents) -> Familiarity:
+        return _familiarity(self._vectors_of(documents), self.vectors, self._postings)
 
-    def fold_familiarity(self, tokens: Tokens, folds: np.ndarray, own_folds: np.ndarray) -> Familiarity:
+    def fold_familiarity(self, documents: Documents, folds: np.ndarray, own_folds: np.ndarray) -> Familiarity:
         """A row in a fold meets only the labelled rows outside it, as the model that scores it did."""
-        vectors, found = self._vectors_of(tokens), Familiarity.blank(len(folds))
+        vectors, found = self._vectors_of(documents), Familiarity.blank(len(folds))
         for fold in np.unique(folds).tolist():
             rows, shown = folds == fold, np.flatnonzero((own_folds != fold) | (fold == NO_FOLD))
             postings = self._postings if len(shown) == len(own_folds) else None
@@ -97,18 +101,26 @@ class LabelledRows(Part, kind="confidence/labelled_rows"):
 
         return postings_of(self.vectors)
 
-    def _vectors_of(self, tokens: Tokens) -> csr_array:
+    def _vectors_of(self, documents: Documents) -> csr_array:
         """Unknown words count towards a row's length, as the rarest of words."""
+        tokens, rarest = documents.tokens, smoothed_idf(np.zeros(1), len(self.ids))
         places = self.stems.find([word[:STEM] for word in tokens.words])
         unknown = np.flatnonzero(places < 0)
         places[unknown] = len(self.stems) + np.arange(len(unknown))
-        idf = np.append(self.idf, smoothed_idf(np.zeros(len(unknown)), len(self.ids)))
-        return _tfidf(move_columns(tokens.counts(), places, len(idf)), idf)[:, : len(self.stems)]
+        idf = np.append(self.idf, rarest.repeat(len(unknown)))
+        weights = _weighted(move_columns(tokens.counts(), places, len(idf)), idf)
+        if self.words_dropped:
+            dropped = np.array([text.count(" ") + 1 for text in documents.corpus.texts]) - np.diff(
+                tokens.starts
+            )
+            lost = csr_array(rarest * np.sqrt(dropped.clip(0), dtype=np.float32)[:, None])
+            weights = hstack([weights, lost], format="csr")
+        return unit_rows(weights)[:, : len(self.stems)]
 
 
-def _tfidf(counts: csr_array, idf: np.ndarray) -> csr_array:
+def _weighted(counts: csr_array, idf: np.ndarray) -> csr_array:
     counts.data = (1 + np.log(counts.data)) * idf[counts.indices]
-    return unit_rows(counts)
+    return counts
 
 
 def _familiarity(vectors: csr_array, labelled: csr_array, postings: csr_array | None) -> Familiarity:

@@ -14,10 +14,10 @@ from lexigraph.inference.calibration import Calibration
 from lexigraph.inference.confidence import Confidence
 from lexigraph.inference.drift import class_shift
 from lexigraph.inference.familiarity import Familiarity, LabelledRows
-from lexigraph.inference.twins import Twins
+from lexigraph.inference.twins import Twins, cell_keys
 from lexigraph.noise.base import Noise
 from lexigraph.stages import Documents, Inputs
-from lexigraph.text.copies import BLANK, copy_keys, leaders, without_placeholders
+from lexigraph.text.copies import BLANK, distinct_rows, leaders, without_placeholders
 from lexigraph.training.learner import NO_FOLD
 
 if TYPE_CHECKING:
@@ -41,31 +41,38 @@ class FittedRows:
 
     @classmethod
     def of(
-        cls, documents: Documents, supervision: Supervision, learned: np.ndarray, folds: np.ndarray | None
+        cls,
+        documents: Documents,
+        supervision: Supervision,
+        learned: np.ndarray,
+        folds: np.ndarray | None,
+        words_dropped: bool,
     ) -> "FittedRows":
         """Without `folds`, some are made up, so that no training row is its own nearest."""
         labels = supervision.labels[learned]
-        keys = copy_keys(documents.corpus.texts)
-        keys = without_placeholders(keys, learned, first_labels(supervision.labels, learned))
+        keys = without_placeholders(documents.keys, learned, first_labels(supervision.labels, learned))
         if folds is None:
             folds = np.full(len(keys), NO_FOLD)
             folds[supervision.val], folds[learned] = 0, 1 + leaders(keys[learned], None) % MADE_UP_FOLDS
-        labelled = LabelledRows.of(documents, learned, supervision.task.cells(labels))
-        familiarity = labelled.fold_familiarity(documents.tokens, folds, folds[learned])
+        labelled = LabelledRows.of(documents, learned, supervision.task.cells(labels), words_dropped)
+        familiarity = labelled.fold_familiarity(documents, folds, folds[learned])
         return cls(documents, learned, folds, keys, labelled, familiarity)
+
+    def without_twins(self, rows: np.ndarray) -> np.ndarray:
+        """Those that are no copies of a row that was learned from, or all of them if there are none."""
+        new = rows[~np.isin(self.keys[rows], self.keys[self.learned]) | (self.keys[rows] == BLANK)]
+        return new if len(new) else rows
 
     def distinct(self, rows: np.ndarray, most: int) -> np.ndarray:
         """Up to `most` of them, without copies, which would tell nothing new."""
-        rows = rows[np.unique(leaders(self.keys[rows], None))]
+        rows = rows[distinct_rows(self.keys[rows])]
         return rows[:: max(-(-len(rows) // most), 1)].copy()
 
     def standing(self, confidence: Confidence, inputs: Inputs, unlinked: np.ndarray) -> Standing:
         documents, familiarity, keys = inputs.documents, self.familiarity, self.keys
         if documents is not self.documents:  # they have been noised
-            familiarity = self.labelled.fold_familiarity(
-                documents.tokens, self.folds, self.folds[self.learned]
-            )
-            keys = copy_keys(documents.corpus.texts)
+            familiarity = self.labelled.fold_familiarity(documents, self.folds, self.folds[self.learned])
+            keys = documents.keys
         # A row in a fold is held out with its copies.
         return confidence.standing(
             documents, unlinked, familiarity, np.where(self.folds == NO_FOLD, keys, BLANK)
@@ -79,11 +86,18 @@ def fit_confidence(
     cross_validated = (folds := learner.fold_numbers()) is not None
     labelled = np.union1d(supervision.train, supervision.val)
     fitted = FittedRows.of(
-        inputs.documents, supervision, labelled if cross_validated else supervision.train, folds
+        inputs.documents,
+        supervision,
+        labelled if cross_validated else supervision.train,
+        folds,
+        pipeline.text.drops_words,
     )
-    nearness = fitted.familiarity.nearness[fitted.distinct(labelled, CALIBRATION_ROWS)]
+    held_out = labelled if cross_validated else fitted.without_twins(supervision.val)
+    nearness = fitted.familiarity.nearness[
+        fitted.distinct(np.union1d(fitted.learned, held_out), CALIBRATION_ROWS)
+    ]
     fitted.labelled.held_out_nearness = np.sort(nearness)
-    rows = fitted.distinct(labelled if cross_validated else supervision.val, CALIBRATION_ROWS)
+    rows = fitted.distinct(held_out, CALIBRATION_ROWS)
     labels, familiarity = supervision.labels[rows], fitted.familiarity[rows]
 
     linked = ~learner.unlinked_rows(inputs)[rows]
@@ -114,9 +128,10 @@ def fit_confidence(
 
 def refit_confidence(confidence: Confidence, inputs: Inputs, supervision: Supervision) -> FittedRows:
     """The calibration stays. The labelled rows are now all of them."""
-    fitted = FittedRows.of(inputs.documents, supervision, supervision.train, np.full(len(inputs), NO_FOLD))
     assert confidence.labelled is not None
     assert confidence.twins is not None
+    folds, dropped = np.full(len(inputs), NO_FOLD), confidence.labelled.words_dropped
+    fitted = FittedRows.of(inputs.documents, supervision, supervision.train, folds, dropped)
     fitted.labelled.held_out_nearness = confidence.labelled.held_out_nearness
     _remember(confidence, fitted, supervision, voting=confidence.twins.shares is not None)
     return fitted
@@ -127,5 +142,10 @@ def _remember(confidence: Confidence, fitted: FittedRows, supervision: Supervisi
     accuracy = float((right.sum() + 1) / (len(right) + 2))
     confidence.labelled = fitted.labelled
     confidence.twins = Twins.of(
-        supervision.task, fitted.keys[rows], supervision.labels[rows], accuracy, voting
+        supervision.task,
+        fitted.keys[rows],
+        cell_keys(fitted.documents)[rows],
+        supervision.labels[rows],
+        accuracy,
+        voting,
     )

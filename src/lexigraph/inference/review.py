@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from functools import cached_property
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -31,14 +32,15 @@ class Review:
     """
 
     def __init__(self, pipeline: "Pipeline", target: float) -> None:
-        if not 0 < target < 1:
-            raise UserError(f"The target accuracy is {target}. Give a share between 0 and 1, such as 0.95.")
+        if not (isinstance(target, Real) and 0 < target < 1):
+            raise UserError(f"The target accuracy is {target!r}. Give a share between 0 and 1, such as 0.95.")
         self.target, self.confidence = target, pipeline.confidence
         self.linked = self._threshold(target, self.confidence.calibration)
         self.unlinked = self._threshold(target, self.confidence.unlinked_calibration)
-        twins = self.confidence.twins
-        vouched = twins and twins.compared and twins.compared >= rows_needed(target, twins.agreement)
-        self.twinned = target if vouched else math.inf
+        # Where held-out rows vouch for no class, an ancestor may take half the risk.
+        self._least_mass = max(
+            min(self.linked, (1 + under_shift(target, self.confidence.class_shift)) / 2), 0.5
+        )
         self._paths = (
             pipeline.task.classes if pipeline.task.exclusive else [],
             len(pipeline.name_only_classes),
@@ -56,7 +58,10 @@ class Review:
     def accepted(self, answer: Answer) -> np.ndarray:
         standing = answer.standing
         thresholds = np.where(standing.unlinked, self.unlinked, self.linked)
-        thresholds = np.where(standing.keys == BLANK, thresholds, np.minimum(thresholds, self.twinned))
+        if twins := self.confidence.twins:  # other texts' copies vouch for a twin, or else its own many
+            vouched = twins.count(standing.keys) >= rows_needed(self.target, np.ones(1))
+            vouched |= twins.compared >= rows_needed(self.target, twins.agreement)
+            thresholds[vouched & (standing.keys != BLANK)] = self.target
         return (answer.confidence >= thresholds) & ~standing.unfamiliar & ~answer.by_name
 
     def apply(self, answer: Answer, decisions: Decisions) -> dict[str, Any]:
@@ -73,7 +78,7 @@ class Review:
             columns["ancestor_confidence"] = np.full(len(answer), np.nan, np.float32)
             for block in in_blocks(np.flatnonzero(status == "review")):
                 mass = answer.probabilities[block].sums(self._tree[1])
-                sure = mass >= max(self.target, 0.5)
+                sure = mass >= self._least_mass
                 found = sure.any(1)
                 rows, deepest = block[found], sure[found].argmax(1)
                 columns["predicted"][rows], status[rows] = self.ancestors[deepest], "ancestor"

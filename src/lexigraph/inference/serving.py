@@ -11,6 +11,7 @@ from mlflow.models import ModelSignature
 from mlflow.pyfunc import PythonModel
 from mlflow.types.schema import AnyType, ColSpec, ParamSchema, ParamSpec, Schema
 
+from lexigraph.core.console import log
 from lexigraph.core.errors import UserError
 from lexigraph.corpus import Corpus, Relation
 from lexigraph.datasets.table_stream import new_rows
@@ -20,8 +21,8 @@ from lexigraph.pipeline import Pipeline
 from lexigraph.tables.reader import cell_text
 from lexigraph.text.tokens import Tokens
 
-# MLflow gives every parameter a default, so a target of 0 stands for none.
-PARAMETERS = {"top": ("long", 1), "target_accuracy": ("double", 0.0), "explain": ("boolean", False)}
+# MLflow gives every parameter a default, so a target of -1 stands for none.
+PARAMETERS = {"top": ("long", 1), "target_accuracy": ("double", -1.0), "explain": ("boolean", False)}
 
 
 def signature(text_columns: list[str], extra_columns: list[str]) -> ModelSignature:
@@ -47,14 +48,14 @@ class Served(PythonModel):
     def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
         options = dict(params or {})
         try:
-            target = options.pop("target_accuracy", None) or None
-            answerer = Answerer(self.pipeline, target_accuracy=target, **options)
+            target = options.pop("target_accuracy", -1)
+            answerer = Answerer(self.pipeline, target_accuracy=None if target == -1 else target, **options)
         except UserError as error:
             raise MlflowException.invalid_parameter_value(str(error)) from None
-        if not len(model_input):
-            return pd.DataFrame({"predicted": pd.Series(dtype=object), "confidence": pd.Series(dtype=float)})
-        corpus = self._corpus(model_input)
+        corpus = self._corpus(model_input) if len(model_input) else Corpus(ids=[], texts=[])
         table = answerer.table(map(corpus.take, in_blocks(np.arange(len(corpus)), answerer.batch_rows)))
+        for note in answerer.notes():
+            log.warning("%s", note)
         table = table.astype(dict.fromkeys(table.select_dtypes("float32"), float))
         if "ancestor_confidence" in table:  # JSON has no NaN
             column = table["ancestor_confidence"]

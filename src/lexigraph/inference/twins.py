@@ -14,7 +14,8 @@ from xxhash import xxh3_64_intdigest
 from lexigraph.core.scores import Scores
 from lexigraph.core.task import Task
 from lexigraph.parts import Part
-from lexigraph.text.copies import BLANK
+from lexigraph.stages import Documents
+from lexigraph.text.copies import BLANK, copy_keys
 
 USUAL_TRUST, USUAL_TEXTS = 0.75, 3  # what is assumed, and how many labelled texts with copies outweigh it
 
@@ -25,6 +26,7 @@ class Twins(Part, kind="confidence/twins"):
     texts: np.ndarray  # copy keys
     answers: np.ndarray  # a code for the row's labels
     pairs: np.ndarray  # the two added
+    with_cells: np.ndarray  # the copy keys, with those of the extra cells added
     accuracy: float  # the model's, without a twin
     compared: int  # distinct texts that have several labelled rows
     agreed: float  # the sum, over those, of the chance that two of their rows have the same labels
@@ -32,7 +34,9 @@ class Twins(Part, kind="confidence/twins"):
     shares: csr_array | None
 
     @classmethod
-    def of(cls, task: Task, keys: np.ndarray, labels: csr_array, accuracy: float, voting: bool) -> Self:
+    def of(
+        cls, task: Task, keys: np.ndarray, cells: np.ndarray, labels: csr_array, accuracy: float, voting: bool
+    ) -> Self:
         answers, rows = labels.astype(np.uint64) @ _codes(tuple(task.classes)), np.flatnonzero(keys != BLANK)
         texts, pairs = np.sort(keys[rows]), np.sort((keys + answers)[rows])
         copies, same = _count(texts, keys), _count(pairs, keys + answers)
@@ -43,6 +47,7 @@ class Twins(Part, kind="confidence/twins"):
             texts=texts,
             answers=np.sort(answers),
             pairs=pairs,
+            with_cells=np.sort((keys + cells)[rows]),
             accuracy=accuracy,
             compared=round(float((1 / copies).sum())),
             agreed=float(((same - 1) / (copies - 1) / copies).sum()),
@@ -66,6 +71,10 @@ class Twins(Part, kind="confidence/twins"):
     def count(self, keys: np.ndarray) -> np.ndarray:
         return _count(self.texts, keys)
 
+    def found(self, keys: np.ndarray, cells: np.ndarray) -> np.ndarray:
+        """Whether each row has a twin. With other cells, the same text may well have another label."""
+        return _count(self.with_cells, keys + cells) > 0
+
     def vote(self, probabilities: Scores, keys: np.ndarray) -> Scores:
         """For rows that have twins."""
         if self.shares is None:
@@ -83,6 +92,14 @@ class Twins(Part, kind="confidence/twins"):
     def base_rates(self, task: Task, probabilities: Scores) -> np.ndarray:
         """The share of all labelled rows that have each row's answer."""
         return _count(self.answers, _answers(task, probabilities)) / len(self.answers)
+
+
+def cell_keys(documents: Documents) -> np.ndarray:
+    """A number for each row's cells in the extra columns that are in use."""
+    keys = np.zeros(len(documents.tokens), np.uint64)
+    for name in sorted(documents.columns):
+        keys = keys * np.uint64(3) + copy_keys(documents.corpus.columns[name])
+    return keys
 
 
 @lru_cache(1)

@@ -44,10 +44,13 @@ class Terms:
         blocks = words[:-1], _pair_hashes(letters, bounds, words[left], right), grams
         self.hashes, self._tokens = [block.view(np.int64) for block in blocks], tokens
 
-    def document_frequencies(self, columns: Sequence[np.ndarray], widths: list[int]) -> list[np.ndarray]:
-        """For each block, how many rows have each column. `columns` has one, or -1, for each hash."""
+    def document_frequencies(
+        self, columns: Sequence[np.ndarray], widths: list[int], ignored: np.ndarray
+    ) -> list[np.ndarray]:
+        """For each block, how many other rows have each column. `columns` has one, or -1, for each hash."""
         counts = self._counts(columns, widths)
-        return np.split(_column_entries(unpacked(counts), sum(widths)), np.cumsum(widths)[:-1])
+        whole, less = (_column_entries(unpacked(each), sum(widths)) for each in (counts, counts[ignored]))
+        return np.split(whole - less, np.cumsum(widths)[:-1])
 
     def tfidf(
         self, columns: Sequence[np.ndarray], idfs: list[np.ndarray], weights: Sequence[float]

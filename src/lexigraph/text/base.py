@@ -1,6 +1,7 @@
 """What every tokeniser provides."""
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 from lexigraph.core.console import progress
 from lexigraph.parts import Part
@@ -8,6 +9,8 @@ from lexigraph.text.tokens import Tokens
 
 
 class Tokenizer(Part):
+    drops_words: ClassVar[bool] = False  # whether `transform` leaves out those that `fit` did not keep
+
     def split(self, text: str) -> list[str]:
         raise NotImplementedError
 

@@ -40,11 +40,20 @@ def without_placeholders(keys: np.ndarray, rows: np.ndarray, classes: np.ndarray
     return np.where(np.isin(keys, texts[mixed]), BLANK, keys)
 
 
+def dealt_together(keys: np.ndarray, classes: np.ndarray, groups: list[str] | None) -> np.ndarray:
+    """The `leaders` of labelled rows, for splits and folds. With very few texts, rows are dealt singly."""
+    keys = without_placeholders(keys, np.arange(len(keys)), classes)
+    return leaders(keys if len(distinct_rows(keys)) >= FEWEST_TEXTS else np.zeros_like(keys), groups)
+
+
+def distinct_rows(keys: np.ndarray) -> np.ndarray:
+    """The rows that are no copy of an earlier one."""
+    return np.unique(leaders(keys, None))
+
+
 def leaders(keys: np.ndarray, groups: list[str] | None) -> np.ndarray:
     """For each row, the first one that it must stay with: as a copy, in a group, or by a chain of both."""
     by_text = _firsts(keys, keys != BLANK)
-    if len(np.unique(by_text)) < FEWEST_TEXTS:
-        by_text = np.arange(len(keys))
     if not groups:
         return by_text
     from scipy.sparse.csgraph import connected_components

@@ -3,6 +3,7 @@
 import re
 import string
 from collections.abc import Sequence
+from typing import ClassVar
 
 from lexigraph.core.errors import UserError
 from lexigraph.parts import Count, fitted
@@ -21,6 +22,8 @@ class PapersWords(Tokenizer, kind="text/papers"):
     drop_stop_words: bool
 
     vocabulary: Vocabulary = fitted()
+
+    drops_words: ClassVar[bool] = True
 
     def split(self, text: str) -> list[str]:
         # Any character outside ASCII becomes bytes that are all blanked.
