@@ -33,6 +33,7 @@ FAMILIES = {
     "char_cnn": "model=char_cnn model.maps=4 model.hidden=4 trainer.max_epochs=2",
     "graph_cnn": "model=graph_cnn graph.vectors.dimensions=4 model.maps=2",
     "auto": f"model=auto {VECTORS}",
+    "taxonomy": "model=auto features=none",
     "transformer": "model=transformer model.name={encoder} trainer.max_epochs=1",
     "encoder": "model=fasttext features=encoder features.name={encoder}",
 }
@@ -70,6 +71,9 @@ if __name__ == "__main__":
             corpus = toy_corpus(90, multi_label=family == "multi_label")
             corpus.labels[::11] = ["tools"] * 9  # so that the probabilities are not all 0 or 1
             corpus.interactions = corpus.links["links"]
+            corpus.taxonomy = (
+                {"owl": "", "fruit": "", "tools": "", "birds": ""} if family == "taxonomy" else None
+            )
             pipeline = fitted(corpus, *options.format(encoder=tiny_encoder()).split()).pipeline
             pipeline.save(place / "model")
             (place / "expected.json").write_text(json.dumps(pipeline.predict_proba(NEW_ROWS).tolist()) + "\n")

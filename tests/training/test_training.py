@@ -96,7 +96,7 @@ def test_rows_without_a_label_stay_in_the_graph_and_are_predicted():
     evaluation = fitted(corpus, "model=stgcn", "score_test=false")
     predictions = evaluation.predict()
     assert predictions.predicted[:120].tolist() == truth[:120]
-    assert set(evaluation.score(predictions)) == {"val/accuracy", "val/macro_f1", "val/micro_f1", "val/loss"}
+    assert {name.partition("/")[0] for name in evaluation.metrics} == {"val", "unlabelled"}
 
 
 @pytest.mark.parametrize("model", ["stgcn", "auto"])
@@ -108,7 +108,7 @@ def test_a_row_without_links_gets_one_answer_in_the_table_and_as_a_new_text(mode
     corpus.links = {"links": Relation.of_links(corpus.ids, pairs.row, pairs.col)}
     evaluation, rows = fitted(corpus, f"model={model}"), np.arange(210, 240)
     pipeline = evaluation.pipeline
-    assert pipeline.unlinked_calibration is not pipeline.calibration
+    assert pipeline.confidence.unlinked_calibration is not pipeline.confidence.calibration
     in_the_table = next(pipeline.answers(evaluation.inputs, rows)).probabilities.values
     np.testing.assert_allclose(in_the_table, pipeline.predict_proba(corpus.take(rows)), atol=1e-4)
 
@@ -128,9 +128,10 @@ def test_own_words_are_mixed_in_for_new_texts_and_not_for_nodes():
     )
     new = evaluation.pipeline.new_inputs(toy_corpus(seed=1))
     graph, words = next(learner.main.new_logits(new)), next(learner.fallback.new_logits(learner.alone(new)))
-    np.testing.assert_allclose(
-        next(learner.new_logits(new)).values, 0.2 * graph.values + 0.8 * words.values, atol=1e-5
-    )
+    mixed, logits = 0.2 * graph.values + 0.8 * words.values, next(learner.new_logits(new)).values
+    np.testing.assert_allclose(next(learner.explained_logits(new)).values, mixed, atol=1e-5)
+    np.testing.assert_array_equal(logits.argsort(1), mixed.argsort(1))
+    np.testing.assert_array_equal(np.sort(logits, 1), np.sort(words.values, 1))
 
 
 def test_lbfgs_starts_each_batch_without_a_history():

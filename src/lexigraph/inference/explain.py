@@ -70,7 +70,7 @@ def telling_words(pipeline: Pipeline, corpus: Corpus, probabilities: Scores) -> 
     if (PROMISING + 1) * work.sum() <= TELLING_WORK:
         # Without the word "" a row is whole. Its `probabilities` may be those of a fitted row, or a fold's.
         tried = [["", *(word for word, _ in each)] for each in effects]
-        rows = _Rows(pipeline, corpus, predicted, np.zeros(len(corpus)), partial(_uncalibrated, pipeline))
+        rows = _Rows(pipeline, corpus, predicted, np.zeros(len(corpus)), partial(_tempered, pipeline))
         effects = [[(word, fall - dict(each)[""]) for word, fall in each] for each in rows.words(tried)]
     return [
         ", ".join(
@@ -88,7 +88,7 @@ def _effects_alone(pipeline: Pipeline, corpus: Corpus, predicted: np.ndarray) ->
         texts = ["", *tokens.words[block[0] : block[-1] + 1]]
         blank = [""] * len(texts)
         words = Corpus(ids=blank, texts=texts, columns=dict.fromkeys(corpus.columns, blank))
-        scores = _uncalibrated(pipeline, pipeline.new_inputs(words))
+        scores = _tempered(pipeline, pipeline.new_inputs(words))
         places = np.flatnonzero((block[0] <= tokens.ids) & (tokens.ids <= block[-1]))
         rises[places] = _log_odds(scores, tokens.ids[places] - block[0] + 1, classes[places])
         rises[places] -= _log_odds(scores, np.zeros_like(places), classes[places])
@@ -111,11 +111,15 @@ class _Rows:
 
     @classmethod
     def of(cls, pipeline: Pipeline, corpus: Corpus, probabilities: Scores) -> Self:
+        def ask(inputs: Inputs) -> Scores:
+            # Only the whole answer has the classes that go by name.
+            return (
+                pipeline.answer(inputs).probabilities if pipeline.name_only else _tempered(pipeline, inputs)
+            )
+
         predicted = probabilities.ranked(1)[0][:, 0]
-        log_odds = _log_odds(probabilities, np.arange(len(corpus)), predicted)
-        return cls(
-            pipeline, corpus, predicted, log_odds, lambda inputs: pipeline.answer(inputs).probabilities
-        )
+        log_odds = _log_odds(ask(pipeline.new_inputs(corpus)), np.arange(len(corpus)), predicted)
+        return cls(pipeline, corpus, predicted, log_odds, ask)
 
     def words(self, tried: list[list[str]] | None = None) -> list[Effects]:
         def remove(copies: Corpus, words: list[str]) -> Inputs:
@@ -197,8 +201,10 @@ def _work(corpus: Corpus) -> np.ndarray:
     return ROW_WORK + LINK_WORK * links + characters
 
 
-def _uncalibrated(pipeline: Pipeline, inputs: Inputs) -> Scores:
-    return pipeline.task.activate(Scores.joined(pipeline.learner.explained_logits(inputs)))
+def _tempered(pipeline: Pipeline, inputs: Inputs) -> Scores:
+    """Without what familiarity adds: a row that loses any word is no twin, so all would seem to matter."""
+    logits = Scores.joined(pipeline.learner.explained_logits(inputs))
+    return pipeline.task.activate(logits, pipeline.confidence.calibration.temperature)
 
 
 def _log_odds(probabilities: Scores, rows: np.ndarray, classes: np.ndarray) -> np.ndarray:
