@@ -131,6 +131,8 @@ def _run(config: DictConfig, context: Any, output: Output, sequel: Sequel | None
     earlier = Record.read(folder)
     if sweep and earlier and earlier.key == record.key and (metrics := run_folder.read_metrics(folder)):
         log.info("%s is already done.", record.name)
+        if settings.tracking.texts is False:
+            (folder / run_folder.TEXTS).unlink(missing_ok=True)
         return metrics
 
     with importing():  # the slow ones, now that options and files are sound
