@@ -3,7 +3,7 @@ from functools import cache
 
 import numpy as np
 import pytest
-from scipy.special import logit
+from scipy.special import logit, softmax
 
 from lexigraph.core.scores import Scores
 from lexigraph.corpus import Corpus
@@ -27,7 +27,8 @@ def rows(*texts):
 
 def test_an_effect_is_the_fall_in_log_odds():
     pipeline = model("model=tfidf_lr")
-    whole, *less = pipeline.predict_proba(rows("small hammer", "small", "hammer"))
+    (logits,) = pipeline.learner.new_logits(pipeline.new_inputs(rows("small hammer", "small", "hammer")))
+    whole, *less = softmax(logits.values / pipeline.confidence.calibration.temperature, 1)
     falls = logit(whole.max()) - logit(np.array(less, float)[:, whole.argmax()])
     expected = dict(zip(["hammer", "small"], falls, strict=True))
     assert dict(word_effects(pipeline, rows("small hammer"))) == pytest.approx(expected, abs=0.01)

@@ -118,8 +118,8 @@ class _Rows:
             )
 
         predicted = probabilities.ranked(1)[0][:, 0]
-        log_odds = _log_odds(ask(pipeline.new_inputs(corpus)), np.arange(len(corpus)), predicted)
-        return cls(pipeline, corpus, predicted, log_odds, ask)
+        whole = ask(pipeline.new_inputs(corpus)) if len(corpus) else probabilities
+        return cls(pipeline, corpus, predicted, _log_odds(whole, np.arange(len(corpus)), predicted), ask)
 
     def words(self, tried: list[list[str]] | None = None) -> list[Effects]:
         def remove(copies: Corpus, words: list[str]) -> Inputs:
