@@ -13,8 +13,8 @@ from lexigraph.parts import part_class
 
 # Every other dependency is required, so a new one cannot be forgotten.
 _NOT_FOR_SERVING = {
-    "hydra-core", "hydra-joblib-launcher", "hydra-submitit-launcher", "jinja2", "matplotlib", "omegaconf",
-    "optuna", "python-calamine", "pytorch-lightning", "submitit", "torch-geometric",
+    "hydra-core", "hydra-joblib-launcher", "hydra-submitit-launcher", "jinja2", "lxml", "matplotlib",
+    "omegaconf", "optuna", "python-calamine", "pytorch-lightning", "submitit", "torch-geometric",
 }  # fmt: skip
 
 
