@@ -181,6 +181,13 @@ def test_only_what_a_reviewer_typed_is_a_label(model, evaluate):
         evaluate(model, "new.xlsx")
 
 
+def test_its_own_answers_as_labels_are_pointed_out(model, evaluate, lexigraph):
+    new_table().to_csv("new.csv", index=False)
+    lexigraph("predict", model, "new.csv", "--keep-columns", "--output", "answers.csv")
+    assert "own guesses" not in evaluate(model, "answers.csv")[1]
+    assert "looks like a model's own guesses" in evaluate(model, "answers.csv", "--label", "predicted")[1]
+
+
 @pytest.mark.parametrize(
     ("table", "message"),
     [

@@ -164,6 +164,53 @@ def test_typed_labels_are_never_overwritten(lexigraph, unlabelled):
     assert [rows_of(f"shop.labelled-{number}.csv")[0]["status"] for number in (2, 3)] == ["review", "given"]
 
 
+def test_labels_of_an_earlier_round_are_never_overwritten(lexigraph, unlabelled):
+    unlabelled[0]["label"] = "Garden"
+    save("shop.labelled.csv", unlabelled)
+    lexigraph("label", "shop.labelled.csv", "--output", "kept.csv")
+    with pytest.raises(SystemExit, match=r"has 1 label that shop\.csv lacks"):
+        lexigraph("label", "shop.csv", "--output", "kept.csv")
+    write_csv("other.csv", [("text", "label"), ("hoe", "")])
+    with pytest.raises(SystemExit, match="not this table's output"):
+        lexigraph("label", "other.csv", "--output", "kept.csv")
+    save("fewer.csv", unlabelled[1:])  # the user has deleted that row
+    lexigraph("label", "fewer.csv", "--output", "kept.csv")
+    assert len(rows_of("kept.csv")) == 39
+
+
+def test_typed_labels_are_sought_in_the_sheet_in_use(lexigraph):
+    book = openpyxl.Workbook()
+    for sheet in book.active, book.create_sheet("Stock"):
+        for row in ("text", "label"), ("hoe",), ("rake",):
+            sheet.append(row)
+    book.save("shop.xlsx")
+    lexigraph("label", "shop.xlsx")
+    command = "label", "shop.labelled.xlsx", "dataset.sheet=Stock", "--output", "out.xlsx"
+    lexigraph(*command)
+    book = openpyxl.load_workbook("out.xlsx")
+    book["Stock"]["B2"] = "Garden"
+    book.save("out.xlsx")
+    with pytest.raises(SystemExit, match="has 1 label that"):
+        lexigraph(*command)
+
+
+def test_with_several_labels_a_sure_pair_is_no_close_call(lexigraph, store):
+    kinds = {"red pan": "pan|red", "blue pan": "pan", "red mug": "mug|red", "blue mug": "mug"}
+    rows = [(f"{text} {size}", label) for text, label in kinds.items() for size in range(30)]
+    rows += [(f"{text} {size}", "") for text in ("red pan", "pan") for size in range(30, 40)]
+    write_csv("shop.csv", [("text", "label"), *rows])
+    lexigraph("label", "shop.csv", "dataset.label_separator='|'", "--next", 1)
+    rows = rows_of("shop.labelled.csv")
+    assert {(row["suggestion"], row["runner_up"]) for row in rows[120:130]} == {("pan|red", "mug")}
+    assert [row["text"].split()[0] for row in rows if row["label_next"]] == ["pan"]
+
+
+def test_the_answers_of_predict_are_not_taken_for_labels_in_silence(lexigraph, capsys):
+    write_csv("answers.csv", [("text", "predicted", "confidence"), ("hoe", "Garden", 0.6)])
+    lexigraph("label", "answers.csv", "--label", "predicted")
+    assert "'predicted' looks like a model's own guesses" in capsys.readouterr().err
+
+
 def test_what_is_typed_in_our_columns_is_kept_or_reported(lexigraph, unlabelled, capsys):
     unlabelled[2]["predicted"] = "Garden"
     save("edited.csv", unlabelled)
@@ -209,6 +256,7 @@ def test_a_users_columns_with_our_names_are_theirs(lexigraph):
     [
         (["shop.csv", "--output", "./shop.csv"], "is an input file"),
         (["shop.csv", "--output", "notes.csv"], "exists, and is not this table's output"),
+        (["shop.csv", "--output", "notes.csv/out.csv"], "notes.csv is a file"),
         (["shop.csv", "--output", "out.xls"], "end its name with"),
         (["shop.csv", "--text", "title"], "no column 'title'.*--text"),
         (["shop.csv", "--text", "text", "label"], "both the label and a text"),
@@ -235,7 +283,12 @@ def test_labels_that_are_formulas(lexigraph, unlabelled, capsys):
     book.save("shop.xlsx")
     lexigraph("label", "shop.xlsx")
     assert "row 3: the formula in 'label' has no stored value" in capsys.readouterr().err
-    book.active["B4"] = '=IF(A4="","",$C4)'
-    book.save("shop.xlsx")
-    with pytest.raises(SystemExit, match="row 4: 'label' is a formula on lexigraph's guesses"):
+    for formula in "=OtherSheet1!C4", "=LOG10(A4)&Z4", "=VLOOKUP(A4,$Y:$Z,2)":
+        book.active["B4"] = formula
+        book.save("shop.xlsx")
         lexigraph("label", "shop.xlsx")
+    for formula in '=IF(A4="","",$C4)', "=Sheet1!C4", "='Sheet1'!$C$4", "=VLOOKUP(A4,$A:$Z,3)":
+        book.active["B4"] = formula
+        book.save("shop.xlsx")
+        with pytest.raises(SystemExit, match="row 4: 'label' is a formula on lexigraph's guesses"):
+            lexigraph("label", "shop.xlsx")

@@ -235,6 +235,19 @@ def test_another_format_gets_the_values():
     assert (sheet["F3"].value, sheet.auto_filter.ref, sheet.freeze_panes) == ("s", "A1:F3", "A2")
 
 
+def test_numbers_that_another_format_cannot_hold_become_text():
+    Path("in.jsonl").write_text(
+        '{"text": "a", "long": 100000000000000000001, "price": 1, "mixed": 9007199254740993}\n'
+        '{"text": "b", "long": 2, "price": 1.5, "mixed": 0.5}\n'
+    )
+    table = pq.read_table(rewritten("in.jsonl", "out.parquet", {"guess": ["x", "y"]})).to_pydict()
+    assert table["long"] == ["100000000000000000001", "2"]
+    assert (table["price"], table["mixed"]) == ([1.0, 1.5], ["9007199254740993", "0.5"])
+    pq.write_table(pa.table({"text": ["a"], "ratio": [float("inf")], "raw": [b"\xff"]}), "in.parquet")
+    lines = rewritten("in.parquet", "out.jsonl", {"guess": ["x"]}).read_text()
+    assert lines == '{"text":"a","ratio":"inf","raw":"/w==","guess":"x"}\n'
+
+
 def test_a_table_that_was_saved_meanwhile_is_refused():
     (source := Path("in.csv")).write_text("text\na\nb\n")
     rewriter = Rewriter(source, open_table(source, NAMES), Path("out.csv"))

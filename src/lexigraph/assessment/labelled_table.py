@@ -37,8 +37,8 @@ class LabelledTable:
             label = "label" if stands_in else columns.label_column
         self.label_column = reader.require(label, "Name the column of labels with --label")
         ours = our_columns.find(reader)
-        if ours:
-            self._refuse_our_guesses()
+        for note in self._checked_as_our_output() if ours else our_columns.guess_notes(reader, label):
+            log.warning("%s", note)
 
         group = columns.group_column if columns.group_column and reader.has(columns.group_column) else None
         cells: dict[str, list[str]] = {name: [] for name in filter(None, [label, group])}
@@ -73,8 +73,8 @@ class LabelledTable:
                 )
                 labelled += len(rows)
 
-    def _refuse_our_guesses(self) -> None:
-        """As `lexigraph label` does with its own output, whether they are in cells or behind formulas."""
+    def _checked_as_our_output(self) -> list[str]:
+        """The notes of `lexigraph label`, which refuses its own guesses, in cells or behind formulas."""
         texts = list(filter(self.reader.has, self.columns.text_columns)) or ["text"]
         columns = Columns(
             text_column=texts,
@@ -90,8 +90,7 @@ class LabelledTable:
             interactions=None,
             **columns.settings(),
         )
-        for note in UserTable(dataset).checked():
-            log.warning("%s", note)
+        return UserTable(dataset).checked()
 
 
 def spelt_as_classes(cells: list[str], task: Task, columns: Columns) -> tuple[list[str], list[str]]:

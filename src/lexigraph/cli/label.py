@@ -88,9 +88,8 @@ def _keys(overrides: list[str]) -> list[str]:
 
 def _with_defaults(overrides: list[str], defaults: dict[str, Any]) -> list[str]:
     def spelt(key: str, value: Any) -> str:
-        return (
-            f"{key}={value}" if key == "dataset" else override(key, value)
-        )  # a group's option takes no quotes
+        # A group's option takes no quotes.
+        return f"{key}={value}" if key == "dataset" else override(key, value)
 
     return [
         *(spelt(key, value) for key, value in defaults.items() if key not in _keys(overrides)),

@@ -23,9 +23,8 @@ LEAST_DOUBT = 1e-3  # so that a sure model's picks are still spread out
 def label_next(corpus: Corpus, doubt: np.ndarray | None, count: int, seed: int) -> np.ndarray:
     """The numbers of up to `count` unlabelled rows, the one whose label would teach the most first.
 
-    `doubt` has an entry for each row of the corpus: 1 - (the likeliest class's probability - the second's).
-    Those of labelled rows are not read. Without a model it is None. No pick is blank, or a copy of another
-    pick or of a labelled row.
+    `doubt` has an entry for each row of the corpus, from 0 to 1. Those of labelled rows are not read.
+    Without a model it is None. No pick is blank, or a copy of another pick or of a labelled row.
     """
     keys, random = copy_keys(corpus.texts), np.random.default_rng(seed)
     labelled = labelled_rows(corpus)

@@ -9,7 +9,6 @@ from lexigraph.core.errors import UserError
 from lexigraph.labelling.user_table import UserTable
 from lexigraph.reporting.run_folder import check_writable
 from lexigraph.tables.files import format_of, refuse_inputs
-from lexigraph.tables.reader import folded
 from lexigraph.tables.rewriting import keeps_format
 
 _ROUND = re.compile(r"(.*)\.labelled(?:-(\d+))?")
@@ -18,6 +17,8 @@ _ROUND = re.compile(r"(.*)\.labelled(?:-(\d+))?")
 def destination(table: UserTable, output: Path | None) -> Path:
     output = output or _next_name(table)
     refuse_inputs(output, table.dataset.files())
+    if file := next(filter(Path.is_file, output.parents), None):
+        raise UserError(f"Cannot write {output}: {file} is a file. Choose another --output.")
     check_writable(output.absolute().parent, "give an --output in another folder")
     if output.is_file() and output.stat().st_size:
         _check_replaceable(table, output)
@@ -47,13 +48,11 @@ def _check_replaceable(table: UserTable, output: Path) -> None:
         earlier = UserTable(table.dataset, output)
     except UserError:
         earlier = None
-    if not (earlier and earlier.ours):
+    if not (earlier and earlier.ours) or set(earlier.corpus.texts).isdisjoint(table.corpus.texts):
         raise UserError(
             f"{output} exists, and is not this table's output. Delete it, or choose another --output."
         )
-    if lost := earlier.typed_labels().difference(
-        zip(table.corpus.texts, map(folded, table.labels), strict=True)
-    ):
+    if lost := earlier.labels_lacking_in(table):
         raise UserError(
             f"{output} has {counted(len(lost), 'label')} that {table.path} lacks. "
             "Run the command on that file, or choose another --output."

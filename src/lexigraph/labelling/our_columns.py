@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from lexigraph.tables.additions import PREFIX, free_name
-from lexigraph.tables.reader import Reader
+from lexigraph.tables.reader import Reader, folded
 
 NAMES = (
     *("suggestion", "confidence", "status", "label_next", "predicted", "runner_up"),
@@ -47,6 +47,17 @@ def find(table: Reader) -> dict[str, int]:
             places[name] = place
             has_given |= name == "status" and GIVEN in cells
     return places if has_given or "label_next" in places else {}
+
+
+def guess_notes(table: Reader, label: str) -> list[str]:
+    """For the answers of `predict` and `run`. They are not refused, since a user may have corrected them."""
+    name = _NAME.fullmatch(folded(label))
+    if not (name and name[1] in ("predicted", "suggestion") and table.has("confidence")):
+        return []
+    return [
+        f"{table.name}: {label!r} looks like a model's own guesses. Each is taken for a true label, "
+        "so the results mean nothing unless you have checked them all."
+    ]
 
 
 def headings(names: list[str], header: list[str], places: dict[str, int]) -> dict[str, str]:

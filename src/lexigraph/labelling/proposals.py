@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from lexigraph.corpus import Corpus, numbered
+from lexigraph.core.task import Task
+from lexigraph.corpus import Corpus, numbered, split_labels
 from lexigraph.experiments.evaluation import Evaluation
 from lexigraph.inference.answer import Answer
 from lexigraph.inference.explain import TELLING, telling_words
@@ -61,7 +62,7 @@ def proposals(evaluation: Evaluation, target: float, batch: int | None, seed: in
     labels = np.array(corpus.labels, object)
     given = labels != ""
     answer, review = evaluation.answer(np.arange(len(corpus))), Review(pipeline, target)
-    decided = review.apply(answer, pipeline.task.decide(answer.probabilities, top=2))
+    decided = review.apply(answer, pipeline.task.decide(answer.probabilities))
 
     status = np.where(given, GIVEN, decided["status"]).astype(object)
     suspects = evaluation.suspects()
@@ -80,14 +81,13 @@ def proposals(evaluation: Evaluation, target: float, batch: int | None, seed: in
         words[named] = pipeline.name_only.telling_words(corpus.take(named).texts, by_name, TELLING)
     row_of, labelled = numbered(corpus.ids), pipeline.labelled.ids if pipeline.labelled else []
     rows = np.array([*map(row_of.get, labelled), -1])[answer.familiarity.nearest].tolist()
-    best, second = answer.probabilities.ranked(2)[1].T
     columns = {
         "suggestion": decided["suggestion"],
         "confidence": decided["confidence"].astype(float).round(DIGITS),
         "status": status,
-        "label_next": _ranks(corpus, 1 - (best - second), batch, seed),
+        "label_next": _ranks(corpus, _doubt(pipeline.task, answer), batch, seed),
         "predicted": np.where(given, labels, decided["predicted"]),
-        "runner_up": decided["predicted_2"],
+        "runner_up": _runners_up(pipeline.task, answer, decided["suggestion"]),
         "words": words,
         "nearest_text": [_shortened(corpus.texts[row]) if row >= 0 else "" for row in rows],
         "nearest_label": [labels[row] if row >= 0 else "" for row in rows],
@@ -104,6 +104,23 @@ def proposals(evaluation: Evaluation, target: float, batch: int | None, seed: in
     )
     curve = growth(corpus, expected[0], seed) if expected else None
     return Proposals(columns, target, expected, groups, curve, review.notes(), by_name)
+
+
+def _doubt(task: Task, answer: Answer) -> np.ndarray:
+    if not task.exclusive:  # two classes that both apply are no close call
+        return 1 - answer.confidence
+    best, second = answer.probabilities.ranked(2)[1].T
+    return 1 - (best - second)
+
+
+def _runners_up(task: Task, answer: Answer, suggestions: np.ndarray) -> list[str]:
+    """Each row's likeliest class that is not suggested."""
+    suggested = [split_labels(cell, task.label_separator) for cell in suggestions]
+    ranked = np.array(task.classes, object)[answer.probabilities.ranked(1 + max(map(len, suggested)))[0]]
+    return [
+        next((name for name in names if name not in taken), "")
+        for names, taken in zip(ranked.tolist(), suggested, strict=True)
+    ]
 
 
 def _groups(corpus: Corpus, answer: Answer) -> list[Group]:

@@ -12,6 +12,7 @@ from lexigraph.datasets.table_corpus import labels_of, row_numbers
 from lexigraph.datasets.taxonomy import add_taxonomy
 from lexigraph.labelling import our_columns
 from lexigraph.labelling.our_columns import ACCEPTED, GIVEN, REVIEW, SUSPECT, UNFAMILIAR
+from lexigraph.tables.files import format_of
 from lexigraph.tables.reader import CellBlock, cell_text, folded, listed
 from lexigraph.tables.reading import open_table
 from lexigraph.tables.rewriting import keeps_format
@@ -26,7 +27,8 @@ class UserTable:
         """With `path`, that file is read as the dataset's would be."""
         self.dataset, self.path = dataset, path or Path(dataset.path).expanduser()
         self.columns = columns = dataset.columns()
-        sheet, encoding = (None, None) if path else (dataset.sheet, dataset.encoding)
+        same_format = format_of(self.path) == format_of(Path(dataset.path).expanduser())
+        sheet, encoding = (dataset.sheet, dataset.encoding) if same_format else (None, None)
         self.reader = reader = open_table(
             self.path, columns.of_nodes(), "input", None if sheet is None else str(sheet), encoding
         )
@@ -60,18 +62,25 @@ class UserTable:
     def has_label_column(self) -> bool:
         return self.reader.has(self.columns.label_column)
 
-    def typed_labels(self) -> set[tuple[str, str]]:
-        """The texts whose label has been typed or changed since we wrote the table, with that label."""
-        rows = zip(self.corpus.texts, self.labels, *self._earlier("status", "predicted"), strict=True)
-        return {
-            (text, folded(label))
-            for text, label, status, predicted in rows
-            if label and not (status in (GIVEN, SUSPECT) and folded(label) == folded(predicted))
-        }
+    def labels_lacking_in(self, other: "UserTable") -> set[tuple[str, str]]:
+        """The texts and labels that would be lost if an output of `other` replaced this table.
+
+        A label from an earlier round is not missed if `other` has relabelled its row, or deleted it.
+        """
+        theirs = set(zip(other.corpus.texts, map(folded, other.labels), strict=True))
+        unlabelled = set(other.corpus.texts) - {text for text, label in theirs if label}
+        lacking = set()
+        for text, label, status, predicted in zip(
+            self.corpus.texts, map(folded, self.labels), *self._earlier("status", "predicted"), strict=True
+        ):
+            just_typed = status not in (GIVEN, SUSPECT) or label != folded(predicted)
+            if label and (just_typed or text in unlabelled):
+                lacking.add((text, label))
+        return lacking - theirs
 
     def checked(self) -> list[str]:
         """Notes on what the user may not expect. It refuses a table whose labels cannot be trusted."""
-        notes = self._check_formulas()
+        notes = self._check_formulas() + our_columns.guess_notes(self.reader, self.columns.label_column)
         if not self.has_label_column:
             notes.append(
                 f"{self.reader.name} has no column {self.columns.label_column!r}, so the output gets one. "

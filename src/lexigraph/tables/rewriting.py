@@ -1,7 +1,9 @@
 """Writes a user's table again, with further columns."""
 
+import base64
 import codecs
 import dataclasses
+import math
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -202,15 +204,25 @@ def _plain(values: list[Any], target: str) -> list[Any]:
     """Numbers stay numbers where the format has them. The rest becomes text."""
 
     def text(value: Any) -> str:
-        if isinstance(value, list | dict | bytes):
+        if isinstance(value, bytes):
+            return base64.b64encode(value).decode()
+        if isinstance(value, list | dict):
             return msgspec.json.encode(value).decode()
         return value if isinstance(value, str) else cell_text(value)
 
-    kinds = {type(value) for value in values if value not in ("", None)}
-    if target in ("csv", "tsv") or (target == "parquet" and kinds not in ({int}, {float}, {bool})):
-        return list(map(text, values))
-    if target == "parquet":
+    def is_number(value: Any) -> bool:
+        return isinstance(value, int) or (isinstance(value, float) and math.isfinite(value))
+
+    if target in ("xlsx", "jsonl"):
+        return [value if value is None or is_number(value) else text(value) for value in values]
+    if target == "parquet" and _fits_one_type([value for value in values if value not in ("", None)]):
         return [None if value == "" else value for value in values]
-    return [
-        value if isinstance(value, int | float | None) and value == value else text(value) for value in values
-    ]
+    return list(map(text, values))
+
+
+def _fits_one_type(values: list[Any]) -> bool:
+    """Whether a Parquet column of booleans, 64-bit integers or floats holds them all exactly."""
+    kinds = set(map(type, values))
+    limit = 2**53 if float in kinds else 2**63
+    too_large = any(isinstance(value, int) and abs(value) >= limit for value in values)
+    return kinds in ({bool}, {int}, {float}, {int, float}) and not too_large

@@ -67,9 +67,7 @@ def _fill(
         colours = {cell: styles.number(colour=rgb) for cell, rgb in additions.colours.get(name, {}).items()}
         style = styles.number(share=name in additions.shares, centred=True) if is_numeric(cells) else 0
         values = as_list(cells)
-        if (
-            is_numeric(cells) and getattr(cells, "dtype", None) == "float32"
-        ):  # without the digits it never had
+        if getattr(cells, "dtype", None) == "float32":  # without the digits it never had
             values = [value and float(f"{value:.6g}") for value in values]
         columns.append((place, values, style, colours))
         if place >= first_free:

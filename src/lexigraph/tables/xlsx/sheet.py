@@ -1,6 +1,7 @@
 """One sheet of a workbook: its cells, its columns' widths and its filter."""
 
 import heapq
+import html
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from copy import deepcopy
@@ -8,7 +9,7 @@ from itertools import chain, groupby
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from lexigraph.tables.xlsx.cells import Area, Row, cell_xml, column_letters, rows_in
+from lexigraph.tables.xlsx.cells import Area, Row, cell_xml, column_number, rows_in
 from lexigraph.tables.xlsx.package import Element, Package, add, child, parsed, serialised
 
 Values = Mapping[int, tuple[Any, int]]  # a row's value and style, by column
@@ -17,6 +18,7 @@ _DATA = re.compile(rb"<((\w+:)?sheetData)\b[^>]*?(/?)>")
 _SPANS, _HIDDEN = (re.compile(rb"""\s%b=["'][^"']*["']""" % name) for name in (b"spans", b"hidden"))
 _FORMULA = re.compile(rb"<(?:\w+:)?f\b[^>]*>([^<]*)")
 _ELSEWHERE = re.compile(r""""[^"]*"|'[^']*'|\w*![\w$:]+""")  # in a formula: text, and other sheets' cells
+_REFERENCE = re.compile(r"\b[A-Z]{1,3}(?:[$\d]*:\$?[A-Z]{1,3}[$\d]*|\$?\d+)(?![\w(\[\]])")  # D2, B2:E9, B:E
 _STORED_VALUE = re.compile(rb'<(?:\w+:)?v>[^<]| t="str"')  # text may be empty
 _FILTERED = "_xlnm._FilterDatabase"
 _BEFORE_FILTER = "sheetData sheetCalcPr sheetProtection protectedRanges scenarios"
@@ -31,9 +33,12 @@ class Formula(NamedTuple):
     has_value: bool
 
     def reads(self, column: int, name: str) -> bool:
-        """Whether it names that column of its own sheet, or of an Excel table."""
-        reference = rf"\b{column_letters(column)}(\$?\d|:)|\[{re.escape(name)}\]"
-        return bool(re.search(reference, _ELSEWHERE.sub("", self.text)))
+        """Whether it names that column of its own sheet or of an Excel table, or a range across it."""
+        text = _ELSEWHERE.sub("", self.text)
+        ranges = (re.findall(b"[A-Z]+", reference.encode()) for reference in _REFERENCE.findall(text))
+        return f"[{name}]" in text or any(
+            column_number(ends[0]) <= column <= column_number(ends[-1]) for ends in ranges
+        )
 
 
 class Sheet:
@@ -72,11 +77,14 @@ class Sheet:
         return 1 + max(chain([least - 1], filled, (area.right for area in areas if area.bottom >= top)))
 
     def formulas(self, columns: Collection[int]) -> Iterator[Formula]:
-        tag = b"<%bf" % self._prefix
+        """A reference that names this very sheet comes without the name."""
+        tag, quoted = b"<%bf" % self._prefix, self._name.replace("'", "''")
+        own_name = re.compile(rf"(?<![\w'\]])('?){re.escape(quoted)}\1!")
         for row in (row for row in self.rows() if tag in row.content):
             for column, xml, _ in row.cells():
                 if column in columns and (found := _FORMULA.search(xml)):
-                    yield Formula(row.number, column, found[1].decode(), bool(_STORED_VALUE.search(xml)))
+                    text = own_name.sub("", html.unescape(found[1].decode()))
+                    yield Formula(row.number, column, text, bool(_STORED_VALUE.search(xml)))
 
     def clear(self) -> None:
         self._rows = range(0)
