@@ -243,7 +243,8 @@ class Evaluation:
 
     def _twins(self) -> dict[str, float]:
         """A learner with folds holds a validation row out with its copies."""
-        learned, metrics = self.keys[self.present[self.pipeline.fitted_rows.learned]], {}
+        learned = self.keys[self.present[self.pipeline.fitted_rows.learned]]
+        metrics: dict[str, float] = {}
         for name in ["val"] * (not self.cross_validated) + ["test"] * self.score_test:
             if len(rows := self.split.rows(name)):
                 scores = twin_scores(self._right(rows), self.keys[rows], learned)

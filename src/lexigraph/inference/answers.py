@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from numbers import Integral
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from lexigraph.core.errors import UserError
 from lexigraph.corpus import Corpus
@@ -30,7 +31,7 @@ class Answerer:
         explain: bool = False,
         embeddings: bool = False,
     ) -> None:
-        if not isinstance(top, Integral) or top < 1:
+        if not isinstance(top, int | np.integer) or top < 1:
             raise UserError(f"top is {top!r}. Give a whole number from 1.")
         if embeddings:
             pipeline.embedding_width()  # refuses a model without any, before the input is read

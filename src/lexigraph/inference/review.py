@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from functools import cached_property
-from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -32,7 +31,7 @@ class Review:
     """
 
     def __init__(self, pipeline: "Pipeline", target: float) -> None:
-        if not (isinstance(target, Real) and 0 < target < 1):
+        if not (isinstance(target, float | np.floating) and 0 < target < 1):
             raise UserError(f"The target accuracy is {target!r}. Give a share between 0 and 1, such as 0.95.")
         self.target, self.confidence = target, pipeline.confidence
         self.linked = self._threshold(target, self.confidence.calibration)
