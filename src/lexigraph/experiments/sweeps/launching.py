@@ -1,17 +1,20 @@
 """Launches a batch of jobs, so that one which Slurm or the system kills is one failed job."""
 
+import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from hydra.core.utils import JobReturn, JobStatus
-from hydra_plugins.hydra_submitit_launcher.submitit_launcher import BaseSubmititLauncher
+from hydra_plugins.hydra_submitit_launcher.submitit_launcher import BaseSubmititLauncher, SlurmLauncher
 
 from lexigraph.core.console import log
+from lexigraph.core.errors import UserError
 from lexigraph.experiments.config.settings import picked
 from lexigraph.experiments.job import Outcome
+from lexigraph.experiments.sweeps import slurm_queue
 from lexigraph.reporting import run_folder
 from lexigraph.reporting.claim import claimed
 from lexigraph.reporting.run_folder import Record
@@ -48,6 +51,9 @@ class SubmititLauncher:
             )
             record.error = (
                 f"It was stopped from outside, as for want of memory or time. Its log is {lost.log}"
+                if lost.log.exists()
+                else f"It was stopped from outside, and job {lost.job_id} left no log. Either it was "
+                "cancelled before it started, or its host cannot write to the sweep's folder."
             )
             record.write(folder, "killed")
         log.error("%s killed: %s\n", record.name, record.error)
@@ -67,25 +73,62 @@ class _Submitted:
     def results(self) -> list[Any]:
         from submitit.core.utils import UncompletedJobError
 
-        try:
-            return self.job.results()
-        except UncompletedJobError:
-            return [_Lost(self.job.job_id, self.job.paths.stderr)]
+        job = self.job
+        job.wait()
+        # The queue has waited for a late result. submitit would wait again, for each lost job in turn.
+        if job.paths.result_pickle.exists() or not isinstance(job.watcher, slurm_queue.Queue):
+            with suppress(UncompletedJobError):
+                return job.results()
+        return [_Lost(job.job_id, job.paths.stderr if job.paths.stderr.exists() else job.paths.stdout)]
 
 
 @contextmanager
 def _losses_as_results() -> Iterator[None]:
     """Hydra's launcher submits and waits in one method, so this is the only way to reach its jobs."""
     from submitit import AutoExecutor
+    from submitit.core.utils import FailedJobError
 
     executor: Any = AutoExecutor
-    submit = executor.map_array
-    executor.map_array = lambda *arguments: list(map(_Submitted, submit(*arguments)))
+    submit, on_slurm = executor.map_array, list[str]()
+
+    def map_array(self: Any, *arguments: Any) -> list[_Submitted]:
+        try:
+            jobs = submit(self, *arguments)
+        except FailedJobError as error:
+            cause = str(error).rpartition("\n")[2].removeprefix("sbatch: error: ")
+            raise UserError(f"Slurm refused the jobs. {cause}. Check hydra.launcher.*.") from None
+        if self.cluster == "slurm":
+            on_slurm.append(jobs[0].job_id.partition("_")[0])
+            log.info("Submitted as Slurm's job %s.", *on_slurm)
+            _watch_in_queue(jobs)
+        return list(map(_Submitted, jobs))
+
+    executor.map_array = map_array
     try:
         yield
+    except KeyboardInterrupt:
+        if on_slurm:
+            log.warning("Slurm's jobs go on. To stop them: scancel %s", *on_slurm)
+        raise
     finally:
         executor.map_array = submit
 
 
+def _watch_in_queue(jobs: list[Any]) -> None:
+    """Jobs that squeue does not show, as those sent to another cluster, are left to submitit."""
+    ids = {job.job_id for job in jobs}
+    if ids & (slurm_queue.listed("--states=all") or set()):
+        queue = slurm_queue.Queue(ids)
+        for job in jobs:
+            job.watcher = queue
+
+
 def surviving(launcher: Any) -> Any:
-    return SubmititLauncher(launcher) if isinstance(launcher, BaseSubmititLauncher) else launcher
+    if not isinstance(launcher, BaseSubmititLauncher):
+        return launcher
+    for name in ("nodes", "tasks_per_node"):
+        if launcher.params[name] > 1:
+            raise UserError(f"A sweep's job is one process. Set hydra.launcher.{name}=1.")
+    if isinstance(launcher, SlurmLauncher) and not shutil.which("srun"):
+        raise UserError("Slurm's srun is not on PATH. Start from a login node, or set parallel=local.")
+    return SubmititLauncher(launcher)
