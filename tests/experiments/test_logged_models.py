@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import yaml
 
+from lexigraph.experiments.run import Experiment
 from lexigraph.pipeline import Pipeline
 from running import QUICK, json_of, tracked_runs
 
@@ -43,6 +44,21 @@ def test_a_model_is_stored_once_and_outlives_either_of_its_places(lexigraph, sto
     assert answers(f"runs:/{run.info.run_id}/model") == answers(model.model_uri) == first != second
     shutil.rmtree("mlruns")
     Pipeline.load(Path("kept"))
+
+
+def test_a_users_files_are_neither_logged_with_the_model_nor_removed_for_it(lexigraph, store, monkeypatch):
+    lexigraph("run", *QUICK, "hydra.run.dir=run")
+    Path("run/model/private.csv").touch()
+    save = Experiment._save
+
+    def save_and_log(experiment, *arguments):
+        mlflow.MlflowClient().log_text(experiment.record.mlflow_run, "mine", "model/card.txt")
+        save(experiment, *arguments)
+
+    monkeypatch.setattr(Experiment, "_save", save_and_log)
+    lexigraph("run", *QUICK, "hydra.run.dir=run")
+    assert list(Path().rglob("private.csv")) == [Path("run/model/private.csv")]
+    assert [path.read_text() for path in Path("mlruns").rglob("card.txt")] == ["mine"]
 
 
 def test_a_disk_without_hard_links_gets_one_copy(lexigraph, store, monkeypatch):

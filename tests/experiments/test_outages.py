@@ -202,6 +202,20 @@ def test_texts_go_to_a_server_only_when_asked_for(lexigraph, proxy, backend, set
     assert Path(mlflow.artifacts.download_artifacts(f"runs:/{job}/model", dst_path="got"), "MLmodel").exists()
 
 
+@pytest.mark.parametrize(("setting", "sent"), [("null", False), ("true", True)])
+def test_an_error_that_quotes_a_text_follows_the_same_rule(lexigraph, proxy, backend, setting, sent):
+    mark = uuid.uuid4().hex
+    Path("rows.csv").write_text(f"{mark} comb,hair\nsoap,skin\n")  # it has no header
+    table = "model=tfidf_lr", "dataset=table", "dataset.path=rows.csv", f"tracking.texts={setting}"
+    with pytest.raises(SystemExit, match="1 of 1 jobs failed"):
+        lexigraph("run", "-m", *table, *proxy.options[-2:], "hydra.sweep.dir=sweep")
+    assert mark in Path("sweep/report/report.html").read_text()
+    sweep, job = proxy.runs()
+    (report,) = backend[1].rglob(f"{sweep.info.run_id}/artifacts/report.html")
+    for shown in job.data.tags["error"], sweep.data.tags["mlflow.note.content"], report.read_text():
+        assert (mark in shown, "may quote a text" in shown) == (sent, not sent)
+
+
 @pytest.mark.parametrize("given_in", ["override", "environment"])
 def test_no_file_or_message_holds_the_password(lexigraph, proxy, backend, monkeypatch, capfd, given_in):
     uri, options = proxy.uri.replace("://", f"://ann:{PASSWORD}@"), proxy.options[:-1]

@@ -13,7 +13,7 @@ import pytest
 
 from lexigraph.experiments.run import Experiment
 from lexigraph.experiments.tracking import dashboard, descriptions, system_metrics
-from lexigraph.experiments.tracking.confusion_picture import confusion_picture
+from lexigraph.experiments.tracking.confusion_picture import confusion_picture, short_names
 from lexigraph.experiments.tracking.names import run_name
 from lexigraph.experiments.tracking.run_page import run_page
 from lexigraph.reporting.classes import class_scores, confusions
@@ -141,6 +141,14 @@ def test_texts_are_in_a_local_store_unless_refused(lexigraph, store, setting, ke
     assert holding >= {"report.html", "least_sure.csv"} if kept else not holding
 
 
+def test_a_sweep_that_resumes_without_texts_removes_those_of_its_finished_jobs(lexigraph, store):
+    sweep = "run", "-m", *QUICK, "hydra.sweep.dir=sweep"
+    lexigraph(*sweep)
+    (texts,) = Path("sweep").glob("*/texts.csv")
+    lexigraph(*sweep, "tracking.texts=false")
+    assert (texts.exists(), len(tracked_runs())) == (False, 2)
+
+
 def test_a_page_lists_the_surest_mistakes_and_least_sure_of_the_scored_rows(client, tmp_path):
     Path("predictions.csv").write_text(
         "id,split,label,predicted,confidence\n"
@@ -167,6 +175,12 @@ def test_the_picture_has_the_most_confused_classes_and_sums_the_others():
     title, _, _, *texts = ElementTree.fromstring(picture).itertext()
     assert title == "Confusions on 19 rows, for 2 of 3 classes"
     assert texts == ["<a>", "b", "any other", "<a>", "7", "5", "b", "4", "2"]
+
+
+def test_long_labels_are_cut_at_a_word_unless_they_would_then_look_alike():
+    alike = [f"{root} > Clothing > Shirts > Long sleeves" for root in ("Men", "Women")]
+    names = short_names([*alike, "wrong_exchange_rate_for_cash_withdrawal", *alike])
+    assert list(names.values()) == [*alike, "…rate_for_cash_withdrawal"]
 
 
 def test_a_long_description_is_cut_and_keeps_the_users_notes():

@@ -119,6 +119,15 @@ def test_targets_are_shown_as_the_run_recorded_them():
     assert (met[:3], unmet) == (["90%", "40", "87.5"], ["99%", "0", "", "", ""])
     interval = stats.binomtest(35, 40).proportion_ci(method="wilson")
     assert [float(end) / 100 for end in met[3:]] == pytest.approx(list(interval), 1e-4)
+    among_copies = {"target/0.9/accuracy_low": 0.5, "target/0.9/accuracy_high": 0.99}
+    write_json(folder / "metrics.json", read_metrics(folder) | among_copies)
+    assert table("target-accuracy-shop")[0][3:] == ["50", "99"]
+
+
+def test_twins_among_the_validation_rows_are_shown_where_those_are_the_score():
+    make_run(typed={"score_test": False}, metrics={"val/twins": 12, "val/accuracy_without_twins": 0.25})
+    assert table("further-scores-shop-validation")[0][:2] == ["stgcn", "25"]
+    assert "12 of the 10,000 validation rows have a twin" in page()
 
 
 def test_withheld_test_rows_change_nothing():

@@ -87,6 +87,13 @@ def test_a_key_that_older_runs_lack_counts_as_null():
     assert rows() == {"stgcn": [2], "stgcn, loss=focal": [1]}
 
 
+@pytest.mark.parametrize(("value", "count"), [(False, 1), (True, 2), (0, 2)])
+def test_a_newer_switch_makes_no_row_while_it_is_off(value, count):
+    make_run(seed=0)
+    make_run(seed=1, config={"dataset.newer": value})
+    assert len(rows()) == count
+
+
 def test_noise_from_a_preset_shows():
     make_run(config={"noise": "typos"})
     make_run("swem")
@@ -102,7 +109,8 @@ def test_a_setting_of_every_run_is_said_once():
 
 def test_datasets_of_one_name_get_their_own_columns():
     for mark in "ab":
-        make_run(data={"fingerprint": mark * 32})
+        newer = {"dataset.path_separator": ">"} if mark == "b" else {}
+        make_run(config=newer, data={"fingerprint": mark * 32})
         make_run(dataset="demo", typed={"dataset.links": mark}, data={"fingerprint": mark, "synthetic": True})
     assert [column.dataset for column in study().columns] == [
         "demo links=a (synthetic)",

@@ -56,6 +56,10 @@ class Record:
     extra_columns: dict[str, str | None] = field(default_factory=dict)  # in use, with their kinds
     format_version: int = 1
 
+    def is_reading(self) -> bool:
+        """Whether the run has started, and got no further than reading its data."""
+        return bool(self.attempt) and not self.data
+
     def write(self, folder: Path, status: str) -> None:
         self.status = status
         config = json.loads(json.dumps(self.config), parse_constant=str)  # JSON has no NaN or Infinity

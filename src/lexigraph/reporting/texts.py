@@ -3,6 +3,7 @@
 import re
 
 LONGEST = 300  # characters
+WITHHELD_CAUSE = "Its data could not be read. The cause may quote a text, so see the terminal or run.json."
 
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\ud800-\udfff\ufffe\uffff]+")
 

@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from html import escape
 
 import pandas as pd
 
-from lexigraph.reporting.texts import printable
+from lexigraph.reporting.texts import excerpt, printable
 
 LONGEST_NAME = 28  # characters
 CELL, LETTER = 29, 7  # pixels
@@ -26,7 +27,7 @@ def confusion_picture(classes: pd.DataFrame, confusions: pd.DataFrame, rows_name
     rows = [label for label in drawn if label in sizes]
     columns = drawn + [_OTHERS] * any(counts[label, _OTHERS] for label in rows)
 
-    names = {label: tail(label) or "any other" for label in columns}
+    names = {label: name or "any other" for label, name in short_names(columns).items()}
     margin = LETTER * max(map(len, names.values()))
     left, top = max(margin, 80) + 10, int(0.87 * margin) + 76
     subset = f", for {len(rows)} of {len(sizes):,} classes" * (len(rows) < len(sizes))
@@ -65,8 +66,14 @@ def _text(x: int, y: int, text: str, attributes: str = "") -> str:
     return f'<text x="{x}" y="{y}" {attributes}>{escape(printable(text))}</text>'
 
 
-def tail(label: str) -> str:
-    """The end of a path tells classes apart."""
+def short_names(labels: Iterable[str]) -> dict[str, str]:
+    """The end of each label, which as a rule tells paths apart. Labels that end alike stay whole."""
+    tails = {label: _tail(label) for label in labels}
+    counts = Counter(tails.values())
+    return {label: tail if counts[tail] == 1 else excerpt(label) for label, tail in tails.items()}
+
+
+def _tail(label: str) -> str:
     if len(label) <= LONGEST_NAME:
         return label
-    return "…" + re.sub(r"^\S{0,12}\s\W*", "", label[1 - LONGEST_NAME :])  # from a whole word
+    return "…" + re.sub(r"^[^\s_]{0,12}[\s_]\W*", "", label[1 - LONGEST_NAME :])  # from a whole word

@@ -12,6 +12,7 @@ import yaml
 from mlflow.entities import LoggedModel, LoggedModelOutput, LoggedModelStatus, Run
 from mlflow.models import Model
 
+from lexigraph.core.storage import archive, saved_model
 from lexigraph.experiments.tracking.params import params
 from lexigraph.experiments.tracking.requirements import requirements
 from lexigraph.experiments.tracking.store import local_folder
@@ -19,6 +20,7 @@ from lexigraph.reporting.run_folder import Record
 
 _PACKAGE = Path(__file__).parents[2]
 _PATH = "model"  # as in runs:/<id>/model
+_MODEL_FILES = (saved_model.MANIFEST, archive.TREE, archive.ARRAYS)  # a user may keep others beside them
 _UNCHECKED = 'mlflow; python_version < "3"'  # a requirement that applies nowhere
 
 
@@ -52,7 +54,7 @@ def fill_model(
         shutil.rmtree(place, ignore_errors=True)
         _save(model, folder, record, place)
         if model.name != _PATH and (artifacts := local_folder(run.info.artifact_uri)):
-            _link_tree(place, artifacts / _PATH)
+            shutil.copytree(place, artifacts / _PATH, copy_function=_link_or_copy, dirs_exist_ok=True)
     else:
         with tempfile.TemporaryDirectory() as scratch:
             _save(model, folder, record, Path(scratch))
@@ -85,7 +87,8 @@ def _save(model: LoggedModel, folder: Path, record: Record, target: Path) -> Non
             pip_requirements=[_UNCHECKED],
         )
     _write_requirements(target, requirements(folder))
-    _link_tree(folder, target / "artifacts" / "model")
+    for name in _MODEL_FILES:
+        _link_or_copy(folder / name, target / "artifacts" / "model" / name)
 
 
 def _write_requirements(model: Path, pins: list[str]) -> None:
@@ -98,13 +101,9 @@ def _write_requirements(model: Path, pins: list[str]) -> None:
     (model / "conda.yaml").write_text(yaml.safe_dump(conda), encoding="utf-8")
 
 
-def _link_tree(source: Path, target: Path) -> None:
+def _link_or_copy(source: str | Path, target: str | Path) -> None:
     """Sharing files is safe because a run replaces its model's files, and never writes into them."""
-    shutil.rmtree(target, ignore_errors=True)
-    shutil.copytree(source, target, copy_function=_link_or_copy)
-
-
-def _link_or_copy(source: str, target: str) -> None:
+    Path(target).unlink(missing_ok=True)
     try:
         os.link(os.path.realpath(source), target)
     except OSError:  # on another disk, or on one without hard links

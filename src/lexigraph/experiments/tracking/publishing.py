@@ -27,6 +27,7 @@ from lexigraph.experiments.tracking.sweep_page import SweepPage, busy_millisecon
 from lexigraph.experiments.tracking.unsent import PendingRun, now
 from lexigraph.reporting import run_folder
 from lexigraph.reporting.run_folder import Record
+from lexigraph.reporting.texts import WITHHELD_CAUSE
 
 TIMEOUT_SECONDS = 10
 MIN_UPLOAD_SPEED = 2e6  # bytes a second
@@ -113,6 +114,8 @@ class Publisher:
         if run.info.lifecycle_stage != "active":  # the user has deleted it
             return {}
         folder, status, error, pages = Path(note.folder), note.status, note.error, {}
+        if error and note.is_reading and not self._may_hold_texts(run, note.texts):
+            error = WITHHELD_CAUSE
         record = Record.read(folder)
         if record and record.attempt == note.attempt:
             self.describe(run_id, record)
@@ -181,7 +184,8 @@ class Publisher:
         return {f"Runs on {record.dataset}, best first": ranked, "This run": dashboard.page_of(run)}
 
     def _send_sweep(self, run: Run, folder: Path, texts: bool | None) -> dict[str, str]:
-        run_id, page = run.info.run_id, SweepPage.read(folder)
+        with_texts = self._may_hold_texts(run, texts)
+        run_id, page = run.info.run_id, SweepPage.read(folder, with_texts)
         with _short_timeouts():
             jobs = dashboard.Dashboard(self.client, run.info.experiment_id).of_sweep(run, page.searched_for)
             self.client.set_tag(run_id, "best", "; ".join(page.winners)[: descriptions.LONGEST])
@@ -189,7 +193,7 @@ class Publisher:
         self.add(run_id, [(name, score, now(), 0) for name, score in changed.items()])
         self._set_description(run, page.paragraphs(run, folder, jobs))
         self._upload(run_id, folder, [run_folder.TRIALS, run_folder.BEST])
-        if self._may_hold_texts(run, texts):
+        if with_texts:
             self._upload(run_id, folder, [run_folder.REPORT])
         elif page.tables and (folder / run_folder.REPORT).exists():
             from lexigraph.reporting.report import write_report

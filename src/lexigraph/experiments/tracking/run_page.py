@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 from mlflow.entities import Run
 
-from lexigraph.experiments.tracking.confusion_picture import confusion_picture, tail
+from lexigraph.experiments.tracking.confusion_picture import confusion_picture, short_names
 from lexigraph.experiments.tracking.dashboard import page_of
 from lexigraph.experiments.tracking.descriptions import escaped, table
 from lexigraph.experiments.tracking.points import score_key
@@ -69,9 +69,9 @@ def run_page(
 def _rows_table(rows: pd.DataFrame) -> str:
     first = rows.columns[0]
     cells = rows[[first, "label", "predicted", "confidence"]][:ON_THE_PAGE].itertuples(index=False)
-    lines = []
+    names, lines = short_names([*rows["label"], *rows["predicted"]]), []
     for text, label, predicted, confidence in cells:
-        line = excerpt(text, 120), tail(label), tail(predicted), f"{confidence:.1%}"
+        line = excerpt(text, 120), names[label], names[predicted], f"{confidence:.1%}"
         lines += [list(map(escaped, line)), [""] * len(line)]  # cells wrap, and the dashboard draws no rules
     return table([first.capitalize(), "Label", "Predicted", "Confidence"], lines)
 
@@ -80,10 +80,10 @@ def _classes_table(classes: pd.DataFrame) -> str:
     def percent(share: float) -> str:
         return "–" if pd.isna(share) else f"{share:.1%}"
 
-    cells = classes.itertuples(index=False)
+    names, cells = short_names(classes["label"]), classes.itertuples(index=False)
     return table(
         ["Class", "Rows", "Precision", "Recall", "F1"],
-        ([escaped(tail(label)), f"{size:,}", *map(percent, shares)] for label, size, *shares in cells),
+        ([escaped(names[label]), f"{size:,}", *map(percent, shares)] for label, size, *shares in cells),
     )
 
 

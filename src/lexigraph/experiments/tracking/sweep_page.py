@@ -24,15 +24,16 @@ class SweepPage:
     searched_for: str = ""  # a search's metric
 
     @classmethod
-    def read(cls, folder: Path) -> "SweepPage":
+    def read(cls, folder: Path, texts: bool) -> "SweepPage":
         # These import Matplotlib, which a single run does without.
         from lexigraph.reporting.report.contents import main_tables
         from lexigraph.reporting.report.finding import find
+        from lexigraph.reporting.report.search import ranked
         from lexigraph.reporting.report.study import Study
 
         page = cls()
         try:
-            found = find([folder])
+            found = find([folder], texts)
         except UserError:  # the folder has gone, or no job got as far as making its own
             return page
         for one in main_tables(found):
@@ -49,10 +50,9 @@ class SweepPage:
             page.winners.append(f"{best.label}, {best.mean:.2%} {run.measure} on {column.dataset}")
         for trials in found.searches.values():
             page.searched_for = metric = trials.columns[2]
-            if len(values := trials.set_index("trial")[metric].dropna()):
-                trial = values.idxmin() if metric.endswith("loss") else values.idxmax()
-                page.scores[f"best/{metric}"] = float(values[trial])
-                page.winners.append(f"trial {trial}, {values[trial]:.4f} {metric}")
+            for trial, _, value, *_ in ranked(trials)[:1].itertuples(index=False):
+                page.scores[f"best/{metric}"] = value
+                page.winners.append(f"trial {trial}, {value:.4f} {metric}")
         return page
 
     def paragraphs(self, sweep: Run, folder: Path, jobs: str) -> list[str]:

@@ -41,6 +41,7 @@ class Tracker:
 
     def describe(self, record: Record) -> None:
         self._loss = loss_name(record)
+        self.note.texts, self.note.is_reading = record.config["tracking"].get("texts"), record.is_reading()
         self._send_live(lambda: self.publisher.describe(self.run_id, record))
 
     def add_epoch(self, epoch: Mapping[str, float]) -> None:

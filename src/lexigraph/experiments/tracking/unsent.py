@@ -35,7 +35,8 @@ class PendingRun:
     status: str = "KILLED"  # until the run ends and overwrites it
     error: str = ""
     source: dict[str, str] = field(default_factory=dict)  # MLflow's tags for the code, as it was at the start
-    texts: bool | None = None  # a sweep's tracking.texts. A run's is in its record
+    texts: bool | None = None  # tracking.texts
+    is_reading: bool = False  # its data, which an error may then quote
 
     @property
     def path(self) -> Path:

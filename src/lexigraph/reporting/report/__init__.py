@@ -13,7 +13,7 @@ def write_report(folders: Sequence[Path], output: Path | None = None, texts: boo
 
     Without `texts`, it quotes no row, even of runs that kept theirs.
     """
-    return formats.write(whole_report(find(folders), texts), output or folders[0] / "report")
+    return formats.write(whole_report(find(folders, texts), texts), output or folders[0] / "report")
 
 
 def results_text(folders: Sequence[Path]) -> str:

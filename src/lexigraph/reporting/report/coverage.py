@@ -24,7 +24,9 @@ from lexigraph.reporting.report.scored import Scored
 BINS = 15
 POINTS_DRAWN = 200
 
-Targets = dict[float, tuple[float, float | None]]  # the share of rows accepted, and their accuracy
+# The share of rows accepted, their accuracy, and any recorded ends of its interval
+Outcome = tuple[float, float | None, *tuple[float, ...]]
+Targets = Mapping[float, Outcome]
 
 
 def coverage_curve(rows: pd.DataFrame) -> pd.DataFrame:
@@ -44,10 +46,13 @@ def calibration(rows: pd.DataFrame) -> tuple[pd.DataFrame, float]:
 
 
 def recorded_targets(metrics: Mapping[str, float]) -> Targets:
-    found = (re.fullmatch(r"target/(0\.\d+)/coverage", key) for key in metrics)
-    return {
-        float(key[1]): (metrics[key[0]], metrics.get(f"target/{key[1]}/accuracy")) for key in found if key
-    }
+    targets: dict[float, Outcome] = {}
+    for key, share in metrics.items():
+        if found := re.fullmatch(r"target/(0\.\d+)/coverage", key):
+            accuracy = key.replace("coverage", "accuracy")
+            ends = [metrics[end] for end in (f"{accuracy}_low", f"{accuracy}_high") if end in metrics]
+            targets[float(found[1])] = share, metrics.get(accuracy), *ends
+    return targets
 
 
 def coverage_blocks(scored: Scored, targets: Targets, style: Style) -> list[Element]:
@@ -60,7 +65,9 @@ def _coverage_picture(scored: Scored, targets: Targets, style: Style) -> Picture
     curve = curve[curve["accepted"] >= min(charts.FEW_ROWS, len(scored.rows))]
     curve = curve.iloc[np.unique(np.linspace(0, len(curve) - 1, POINTS_DRAWN).astype(int))]
     met = {
-        target: (100 * share, 100 * right) for target, (share, right) in targets.items() if share and right
+        target: (100 * share, 100 * right)
+        for target, (share, right, *_) in targets.items()
+        if share and right
     }
     with charts.drawing(f"Accuracy against coverage: {scored.dataset}", scored.subject) as (picture, axes):
         across, (low, high) = 100 * curve["coverage"], wilson(curve["accuracy"], curve["accepted"])
@@ -88,19 +95,18 @@ def _calibration_picture(scored: Scored, style: Style) -> Picture:
 
 
 def _target_table(scored: Scored, targets: Targets) -> ReportTable:
-    def accuracy(share: float, right: float | None) -> Cell:
+    def accuracy(share: float, right: float | None, *ends: float) -> Cell:
         if right is None or not share:
             return percent(None)
-        return with_interval(percent(right), wilson(right, share * len(scored.rows)))
+        return with_interval(percent(right), ends or wilson(right, share * len(scored.rows)))
 
     return ReportTable(
         f"Target accuracy: {scored.dataset}",
         words("Target", "Rows accepted (%)", "Of them right (%)"),
         [
-            [Cell(f"{target:.0%}"), percent(share), accuracy(share, right)]
-            for target, (share, right) in sorted(targets.items())
+            [Cell(f"{target:.0%}"), percent(outcome[0]), accuracy(*outcome)]
+            for target, outcome in sorted(targets.items())
         ],
-        "What lexigraph predict --target-accuracy accepts of these rows. In brackets, a 95% interval."
-        + " These rows helped to set the rule, which flatters it." * (scored.split != "test"),
+        "What lexigraph predict --target-accuracy accepts of these rows. In brackets, a 95% interval.",
         scored.subject,
     )

@@ -14,6 +14,7 @@ from lexigraph.core.errors import UserError
 from lexigraph.reporting import run_folder
 from lexigraph.reporting.report.run import Run
 from lexigraph.reporting.run_folder import TRIALS, Record
+from lexigraph.reporting.texts import WITHHELD_CAUSE
 
 _MLFLOW_FOLDERS = ("mlruns", "mlartifacts")  # they hold copies of runs
 _CAUSES = {"running": "It has not finished: it is still running, or its process was ended without warning."}
@@ -38,7 +39,8 @@ class Found:
         return folder.name if folder == self.root else str(folder.relative_to(self.root))
 
 
-def find(folders: Sequence[Path]) -> Found:
+def find(folders: Sequence[Path], texts: bool = True) -> Found:
+    """Without `texts`, no cause of a failure quotes the data."""
     for folder in folders:
         if not folder.is_dir():
             raise UserError(f"{folder} is not a folder. Name a run's or a sweep's, such as multirun/.")
@@ -49,7 +51,7 @@ def find(folders: Sequence[Path]) -> Found:
             if TRIALS in names:
                 found.searches[folder] = _trials(folder / TRIALS)
             elif names & {run_folder.RECORD, ".hydra"} or names >= {run_folder.METRICS, run_folder.MODEL}:
-                _add_run(found, folder)
+                _add_run(found, folder, texts)
         except KeyError as error:
             found.problems.append(Problem(folder, "", "damaged", f"Its files lack the entry {error}."))
         except (OSError, ValueError, TypeError, AttributeError) as error:
@@ -76,7 +78,7 @@ def _walk(roots: list[Path]) -> Iterator[tuple[Path, set[str]]]:
             children[:] = sorted(name for name in children if name[0] != "." and name not in _MLFLOW_FOLDERS)
 
 
-def _add_run(found: Found, folder: Path) -> None:
+def _add_run(found: Found, folder: Path, texts: bool) -> None:
     record: Record = _json(folder / run_folder.RECORD, Record)
     if record.format_version > Record.format_version:
         raise ValueError("A newer lexigraph wrote it. Upgrade to read it.")
@@ -84,6 +86,8 @@ def _add_run(found: Found, folder: Path) -> None:
         found.runs.append(Run(folder, record, _json(folder / run_folder.METRICS, dict[str, float])))
     else:
         cause = record.error or _CAUSES.get(record.status, "No cause was recorded.")
+        if not texts and record.error and record.is_reading():
+            cause = WITHHELD_CAUSE
         found.problems.append(Problem(folder, record.name, record.status, cause))
 
 

@@ -159,8 +159,13 @@ def _disambiguate(siblings: list[Group], keys_of: Callable[[Group], dict[str, An
 
 
 def differing_keys(settings: Iterable[dict[str, Any]]) -> set[str]:
-    """An absent key counts as null, since the runs of an older version lack the keys that came later."""
+    """An absent key equals null and false, since runs of an older version lack the keys that came later."""
+
+    def differ(key: str, one: dict[str, Any], other: dict[str, Any]) -> bool:
+        if key in one and key in other:
+            return one[key] != other[key]
+        value = one.get(key, other.get(key))
+        return value is not None and value is not False
+
     first, *others = settings
-    return {
-        key for other in others for key in first.keys() | other.keys() if first.get(key) != other.get(key)
-    }
+    return {key for other in others for key in first.keys() | other.keys() if differ(key, first, other)}

@@ -85,15 +85,17 @@ def _further_table(study: Study, column: Column) -> ReportTable:
     }
     headings |= {
         f"{first.split}/{key}": Cell(SPLIT_NAMES[first.split].capitalize(), name)
-        for key, name in RANKING.items()
+        for key, name in (RANKING | {"accuracy_without_twins": "accuracy without twins"}).items()
     }
-    headings["test/accuracy_without_twins"] = Cell("Test", "accuracy without twins")
     headings[EXPECTED] = Cell("Unlabelled rows", "expected accuracy")
     table = _metric_table(f"Further scores: {column.title}", study, column, headings)
     if first.separator:
         table.note += " Accuracy is the share of rows whose whole set of labels is right."
-    if twins := max((count for group in groups for count in group.figures("test/twins")), default=0):
-        table.note += f" {twins:,.0f} of the {first.scored_rows:,} test rows have a twin: a copy in training."
+    if twins := max(
+        (count for group in groups for count in group.figures(f"{first.split}/twins")), default=0
+    ):
+        rows = f"{first.scored_rows:,} {SPLIT_NAMES[first.split]} rows"
+        table.note += f" {twins:,.0f} of the {rows} have a twin: a copy in training."
     if any(group.figures(EXPECTED) for group in groups):
         table.note += (
             " The expected accuracy is an estimate, and its brackets hold the estimate's 95% interval."

@@ -13,12 +13,17 @@ from lexigraph.tables.formulas import unguard
 LISTED = 10
 
 
+def ranked(trials: pd.DataFrame) -> pd.DataFrame:
+    """The trials that have a score, best first."""
+    metric = trials.columns[2]
+    return _scored(trials).sort_values(metric, ascending=_is_minimised(metric), kind="stable")
+
+
 def best_trials(name: str, trials: pd.DataFrame) -> ReportTable:
     metric, settings = trials.columns[2], list(trials.columns[3:])
-    best = _scored(trials).sort_values(metric, ascending=_is_minimised(metric), kind="stable")[:LISTED]
     rows = [
         [Cell(str(trial)), number(value, ".4f"), *map(_setting, values)]
-        for trial, _, value, *values in best.itertuples(index=False)
+        for trial, _, value, *values in ranked(trials)[:LISTED].itertuples(index=False)
     ]
     states = ", ".join(f"{count} {state.lower()}" for state, count in trials["state"].value_counts().items())
     note = f"{counted(len(trials), 'trial')}{': ' * bool(states)}{states}."

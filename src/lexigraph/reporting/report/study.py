@@ -80,7 +80,9 @@ def _named_datasets(runs: list[Run]) -> dict[str, list[Run]]:
     by_content = grouped(runs, lambda run: run.fingerprint).values()
     for name, versions in grouped(by_content, lambda runs: runs[0].record.dataset).items():
         settings = [runs[0].settings for runs in versions]
-        keys = [key for key in differing_keys(settings) if key.startswith("dataset.")]
+        # A key that only newer runs have does not say how the data differs.
+        shared = differing_keys(settings).intersection(*settings)
+        keys = [key for key in shared if key.startswith("dataset.")]
         details = [
             settings_text({key.removeprefix("dataset."): own.get(key) for key in keys}) for own in settings
         ]
