@@ -12,7 +12,7 @@ from lexigraph.core.metrics import MOST_LEVELS
 from lexigraph.reporting.classes import confusions
 from lexigraph.reporting.report.breakdown import BY_CLASS_SIZE, BY_LINKS, Entrant, breakdown_blocks
 from lexigraph.reporting.report.charts import Style, styles_for
-from lexigraph.reporting.report.coverage import coverage_blocks
+from lexigraph.reporting.report.coverage import coverage_blocks, recorded_targets
 from lexigraph.reporting.report.document import (
     Answer,
     Cell,
@@ -98,7 +98,13 @@ def _confidence_blocks(assessment: Assessment, scored: Scored, style: Style) -> 
     if not len(rows := assessment.new_texts):
         return []
     outcomes = {target: outcome_of(rows, target) for target in assessment.reviews}
-    targets = {target: (each["coverage"], each.get("accuracy")) for target, each in outcomes.items()}
+    targets = recorded_targets(
+        {
+            f"target/{target}/{name}": value
+            for target, each in outcomes.items()
+            for name, value in each.items()
+        }
+    )
     copies = ["Copies of training rows are left out here."] * (len(rows) < len(scored.rows))
     return [*copies, *coverage_blocks(dataclasses.replace(scored, rows=rows), targets, style)]
 

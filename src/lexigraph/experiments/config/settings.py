@@ -20,7 +20,7 @@ Spec = dict[str, Any]  # a part's kind and settings; see `parts.build`
 
 _LOCATION_KEYS = re.compile(
     r"tracking\..*|parallel|experiment|search|checkpoint_seconds|(.*\.)?(data_dir|cache_dir|takes|gives|reads_columns)"
-    r"|dataset\.(path|edges|interactions|taxonomy|url|size|write_to|published|\w+_sha256)(\..*)?"
+    r"|features\.devices|dataset\.(path|edges|interactions|taxonomy|url|size|write_to|published|\w+_sha256)(\..*)?"
 )
 
 
