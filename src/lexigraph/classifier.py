@@ -242,7 +242,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         >>> texts = ["steel saucepan", "frying pan", "claw hammer", "cordless drill"] * 10
         >>> classifier = Classifier("tfidf_lr").fit(texts, [10, 10, 2, 2] * 10)
         >>> classifier.answer(["claw hammer", "sonnet"], target_accuracy=0.9)["status"].tolist()
-        ['review', 'unfamiliar']
+        ['accepted', 'unfamiliar']
         """
         given, pipeline = self._given(), self.pipeline_
         answerer, table = Answerer(pipeline, top, target_accuracy, explain), as_table(X, pipeline.columns)

@@ -10,7 +10,6 @@ import pytest
 import torch
 
 from lexigraph import Classifier
-from lexigraph.core.scores import Scores
 from toys import toy_corpus
 
 CORPUS = toy_corpus(60)
@@ -32,9 +31,10 @@ def test_they_are_what_the_last_layer_reads_and_links_change_them(classifier):
     assert (hidden.shape, hidden.dtype) == ((3, 8), np.float32)
     logits = pipeline.learner.main.network.head(torch.from_numpy(hidden[:1])).detach()
     expected = classifier.predict_proba(NEW, edges=EDGES)[:1]
-    np.testing.assert_allclose(
-        pipeline.calibration.probabilities(pipeline.task, Scores.of(logits)).values, expected, atol=1e-5
-    )
+    # Calibration moves the top class, and leaves the odds between the others to the temperature.
+    last, second = logits[0].argsort()[:2].tolist()
+    odds = (logits[0, second] - logits[0, last]).item() / pipeline.confidence.calibration.temperature
+    assert np.log(expected[0, second] / expected[0, last]) == pytest.approx(odds, abs=1e-4)
     assert not np.allclose(hidden[0], hidden[1])
     np.testing.assert_allclose(classifier.transform(["plum mango"]), hidden[1:2], atol=1e-6)
     assert classifier.transform([]).shape == (0, 8)

@@ -53,7 +53,7 @@ def test_a_sweep_goes_on_past_failures_and_skips_what_cannot_work(lexigraph, cap
     parent, jobs = parent_and_jobs()
     (score,) = (job.data.metrics["test/accuracy"] for job in jobs if job.info.status == "FINISHED")
     assert parent.data.metrics == {"best/test/accuracy": score}
-    assert f"|{100 * score:.2f}|" in parent.data.tags[NOTE]
+    assert f"|{100 * score:.2f} (" in parent.data.tags[NOTE]
     assert "artifacts/report.html" in parent.data.tags[NOTE]
 
 
@@ -206,5 +206,5 @@ def test_submitit_jobs_log_to_a_server_and_a_run_outlives_it():
         run = subprocess.Popen([*LEXIGRAPH, "run", *long], stderr=subprocess.PIPE, text=True)
         wait_for(lambda: list(Path("run").rglob("*.ckpt")))
         kill_tree(process)
-        assert "MLflow no longer answers" in run.communicate(timeout=200)[1]
+        assert "MLflow does not have all of" in run.communicate(timeout=200)[1]
     assert (run.returncode, json_of("run/metrics.json")["epochs"]) == (0, 150)

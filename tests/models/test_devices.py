@@ -65,7 +65,6 @@ def steps(monkeypatch):
         assert network.device == META
         network.prepare(inputs, supervision.train)
         module = NetworkModule(network, loss, optimizer, supervision, runtime)
-        module.measure_accuracy()
         data = RowsDataModule(network, inputs, supervision, optimizer.batch_size)
         data.trainer, before = SimpleNamespace(global_rank=0, world_size=1), mode.fetches
         module.training_step(next(iter(data.train_dataloader())), 0).backward()
