@@ -64,6 +64,7 @@ def with_gaps(values, dtype):
         pytest.param([" z", "b ", "a"] * 20, "object", id="padded text"),
     ],
 )
+@pytest.mark.slow
 def test_labels_keep_their_type_and_probabilities_their_columns(y, dtype):
     expected = pd.Series(y, dtype=getattr(y, "dtype", object)).tolist()[-3:]
     classifier = fit(CORPUS.texts, y)

@@ -80,6 +80,7 @@ class OnNumbers(Classifier):
 
 
 @pytest.mark.parametrize("check", WITHOUT_ROWS + WITH_ROWS)
+@pytest.mark.slow
 def test_scikit_learns_check(check):
     estimator = (
         OnNumbers("tfidf_lr", options={"features.min_count": 1}) if check in WITH_ROWS else Classifier()

@@ -107,6 +107,7 @@ def test_drift_copies_alone_and_no_texts(model, evaluate):
 
 
 @pytest.mark.parametrize("name", ["v1/auto", "v2/auto_links", "v3/stgcn", "v1/multi_label", "v3/multi_label"])
+@pytest.mark.slow
 def test_models_of_earlier_formats(name, evaluate):
     corpus = toy_corpus(40, multi_label=True, seed=2)
     labels = [label.replace("birds|fruit", "fruit | birds|stones") for label in corpus.labels[:4]]

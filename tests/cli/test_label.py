@@ -65,6 +65,7 @@ def test_the_example_comes_back_ready_to_review(lexigraph, store, capsys):
     assert [run.info.run_id for run in tracked_runs()] == [record["mlflow_run"]]
 
 
+@pytest.mark.slow
 def test_a_second_round_learns_the_typed_labels_and_no_guess(lexigraph, store):
     own = [
         (1, name, label, "review", 0.5, "test") for name, label in [*PRODUCTS, ("", ""), ("=A1 pan", "N/A")]
@@ -93,6 +94,7 @@ def test_a_second_round_learns_the_typed_labels_and_no_guess(lexigraph, store):
     assert after["config"]["refit"]
 
 
+@pytest.mark.slow
 def test_paths_links_and_extra_columns_in_parquet(lexigraph, store):
     rooms = {"Cookware": "Kitchen", "Coffee & Tea": "Kitchen", "Bedding": "Room", "Lighting": "Room"}
     labels = [label and f"{rooms.get(label, 'Other')} > {label}" for _, label in PRODUCTS]
@@ -267,6 +269,7 @@ def test_a_users_columns_with_our_names_are_theirs(lexigraph):
         (["shop.json"], "cannot be written again in its own format"),
     ],
 )
+@pytest.mark.slow
 def test_refusals(lexigraph, unlabelled, arguments, message):
     Path("notes.csv").write_text("mine")
     Path("shop.json").write_text('[{"text": "pan"}]')
@@ -276,6 +279,7 @@ def test_refusals(lexigraph, unlabelled, arguments, message):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
+@pytest.mark.slow
 def test_labels_that_are_formulas(lexigraph, unlabelled, capsys):
     lexigraph("label", "shop.csv", "--output", "shop.xlsx")
     book = openpyxl.load_workbook("shop.xlsx")

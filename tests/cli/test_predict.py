@@ -63,6 +63,7 @@ def test_the_encoding_can_be_given_and_emptied_rows_are_counted(model, lexigraph
     assert "left no word in 1 text" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_a_run_counts_emptied_rows_and_saves_its_path_separator(lexigraph, capsys):
     rows = "pan,a/b\npan,a/c\nhose,d\n" * 20 + "...,d\nвино,d\n"
     Path("t.csv").write_text(f"text,label\n{rows}", "utf-8")

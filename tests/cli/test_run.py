@@ -58,6 +58,7 @@ def test_a_run_leaves_its_files_and_logs_them(lexigraph, capsys):
         ("model=auto trainer.accelerator=cpu trainer.devices=2", "solved in one process"),
     ],
 )
+@pytest.mark.slow
 def test_a_mistake_is_explained_before_any_run_starts(lexigraph, arguments, message):
     with pytest.raises(SystemExit, match=f"^error: .*{message}"):
         lexigraph("run", *arguments.split())
@@ -194,6 +195,7 @@ def test_two_processes_give_the_single_ones_curve(entry, lexigraph, monkeypatch)
     )
 
 
+@pytest.mark.slow
 def test_the_cache_is_listed_and_cleared(lexigraph, capsys):
     lexigraph("run", *SMALL)
     lexigraph("cache")

@@ -128,6 +128,7 @@ def test_text_features_of_the_wrong_form_are_refused():
         classifier(["brand"], **{"features@features.text": "tokens"}).fit(products())
 
 
+@pytest.mark.slow
 def test_a_run_prints_them_and_its_model_predicts_explains_and_is_served(lexigraph, store, capsys):
     from mlflow.pyfunc.scoring_server import invocations
 

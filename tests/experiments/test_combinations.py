@@ -106,6 +106,7 @@ def test_a_refusal_names_what_would_fit(options, refused, would_fit):
         ),
     ],
 )
+@pytest.mark.slow
 def test_a_sample_of_the_matrix_learns(options):
     small = ["optimizer.batch_size=16", "trainer.max_epochs=8"]
     batched = settings_of(*options.split()).optimizer["batch_size"]
@@ -114,6 +115,7 @@ def test_a_sample_of_the_matrix_learns(options):
 
 
 @pytest.mark.parametrize("experiment", ["stgcn_table", "hybrid_table", "robustness"])
+@pytest.mark.slow
 def test_an_experiment_sweeps_options_that_go_together(experiment):
     with initialize_config_module("lexigraph.conf", version_base="1.3"):
         hydra = compose("config", [f"experiment={experiment}"], return_hydra_config=True).hydra

@@ -54,6 +54,7 @@ def imports_of(module):
             yield from (name.partition(".")[0] for name in names)
 
 
+@pytest.mark.slow
 def test_every_part_declares_what_its_modules_import():
     for family in parts._HOMES:
         with pytest.raises(ValueError, match="no part of kind"):

@@ -46,6 +46,7 @@ def test_a_published_split_says_how_many_test_rows_have_a_twin():
 
 
 @pytest.mark.parametrize("refit", ["false", "true"])
+@pytest.mark.slow
 def test_a_long_tail_counts_against_the_score_and_the_estimate(refit):
     """A third of the rows each have a class of their own, named in their text."""
     easy = toy_corpus(400)

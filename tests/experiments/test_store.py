@@ -22,6 +22,7 @@ def dashboards(monkeypatch):
 
 
 @pytest.mark.parametrize(("carry", "command"), [(shutil.move, ["ui"]), (shutil.copytree, ["run", *QUICK])])
+@pytest.mark.slow
 def test_a_moved_or_copied_store_uses_its_own_files(
     lexigraph, store, dashboards, monkeypatch, carry, command
 ):

@@ -47,6 +47,7 @@ def test_a_name_starts_with_what_varies(dataset, overrides, swept, name):
     assert run_name("sgc", dataset, 0, overrides.split(), swept.split()) == name
 
 
+@pytest.mark.slow
 def test_a_name_that_would_be_cut_off_to_another_starts_with_its_difference(client):
     shared = "sgc on ann's 100%, seed 0, graph=knn, features=tfidf"
     assert dashboard.distinct_name(client, "1", f"{shared}, lr=1") == f"{shared}, lr=1"
@@ -84,6 +85,7 @@ def test_the_front_page_ranks_the_latest_dataset_by_the_scores_that_it_has(clien
     ]
 
 
+@pytest.mark.slow
 def test_a_run_has_its_settings_dataset_and_commit(lexigraph, store):
     git = ["git", "-c", "user.name=ann", "-c", "user.email=ann@example.invalid"]
     for command in (["init"], ["commit", "--allow-empty", "-m", "Start"], ["rev-parse", "HEAD"]):
@@ -107,6 +109,7 @@ def test_a_run_has_its_settings_dataset_and_commit(lexigraph, store):
 
 
 @pytest.mark.parametrize("solver", ["optimizer.fewest_classes=2", "optimizer=lbfgs"])
+@pytest.mark.slow
 def test_a_run_ends_with_its_addresses_and_has_an_accuracy_curve(lexigraph, store, capsys, solver):
     lexigraph("run", *QUICK, solver)
     (run,) = tracked_runs()
@@ -116,6 +119,7 @@ def test_a_run_ends_with_its_addresses_and_has_an_accuracy_curve(lexigraph, stor
     assert f"http://127.0.0.1:5000/#/experiments/1/runs/{run.info.run_id}" in own
 
 
+@pytest.mark.slow
 def test_a_long_run_has_system_metrics(lexigraph, store, monkeypatch):
     save = Experiment._save
     monkeypatch.setattr(system_metrics, "FIRST_SECONDS", 0)
@@ -129,6 +133,7 @@ def test_a_long_run_has_system_metrics(lexigraph, store, monkeypatch):
 
 
 @pytest.mark.parametrize(("setting", "kept"), [("null", True), ("false", False)])
+@pytest.mark.slow
 def test_texts_are_in_a_local_store_unless_refused(lexigraph, store, setting, kept):
     Path("rows.csv").write_text(
         "text,label\n" + "".join(f"private words {row},{row % 2}\n" for row in range(40))
@@ -141,6 +146,7 @@ def test_texts_are_in_a_local_store_unless_refused(lexigraph, store, setting, ke
     assert holding >= {"report.html", "least_sure.csv"} if kept else not holding
 
 
+@pytest.mark.slow
 def test_a_sweep_that_resumes_without_texts_removes_those_of_its_finished_jobs(lexigraph, store):
     sweep = "run", "-m", *QUICK, "hydra.sweep.dir=sweep"
     lexigraph(*sweep)

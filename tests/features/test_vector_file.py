@@ -93,6 +93,7 @@ def test_the_cache_goes_by_content(tmp_path, monkeypatch):
         "model=graph_cnn features@graph.vectors=vectors graph.vectors.path={}",
     ],
 )
+@pytest.mark.slow
 def test_a_saved_model_needs_no_file_and_holds_no_path(options, tmp_path):
     file = tmp_path / "far" / "toy.txt"
     file.parent.mkdir()

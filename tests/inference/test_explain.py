@@ -42,6 +42,7 @@ def test_an_effect_is_the_fall_in_log_odds():
         (("model=tfidf_lr", "features=lda"), "topics"),
     ],
 )
+@pytest.mark.slow
 def test_rows_are_explained_together_as_they_are_alone(options, column, monkeypatch):
     pipeline, corpus = model(*options), toy_corpus().take(np.arange(6))
     corpus = dataclasses.replace(corpus, ids=[""] * 6, texts=["", *corpus.texts[1:]])

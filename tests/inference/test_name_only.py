@@ -127,6 +127,7 @@ def write_tables(labels):
     pd.DataFrame(TAXONOMY.items(), columns=["label", "description"]).to_csv("classes.csv", index=False)
 
 
+@pytest.mark.slow
 def test_label_suggests_them(lexigraph, store, capsys):
     write_tables(SHOWN)
     lexigraph("label", "shop.csv", "--run", "run", "dataset.taxonomy=classes.csv", "model=tfidf_lr")

@@ -95,6 +95,7 @@ def run(options, multi_label=False):
 @pytest.mark.parametrize(
     "options", [f"model={name}" for name in declarations("model", "takes") if name != "auto"] + VARIANTS
 )
+@pytest.mark.slow
 def test_a_model_stays_on_its_device_and_its_steps_wait_for_nothing(options, steps):
     run(options)
     assert bool(steps) == ("fewest_classes" not in options)  # the dual solver has no steps there

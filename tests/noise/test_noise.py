@@ -122,6 +122,7 @@ def same(first, second):
 
 
 @pytest.mark.parametrize("study", STUDIES)
+@pytest.mark.slow
 def test_levels_share_a_fit_and_reach_fitted_and_new_rows(study):
     evaluation = run(study.format("[0,0.9]"), "inductive=true")
     clean, noisy = evaluation.predict(), evaluation.predict(0.9)

@@ -33,6 +33,7 @@ def run(lexigraph, store):
     return lambda *more: lexigraph("run", "model=linear_svm", *table, f"hydra.run.dir={RUN}", *more)
 
 
+@pytest.mark.slow
 def test_a_run_keeps_its_scored_rows_texts_and_links_and_is_charged_for_its_stages(run):
     run()
     texts = read_texts(RUN)

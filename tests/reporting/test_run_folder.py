@@ -93,6 +93,7 @@ def test_an_interrupt_at_any_step_leaves_one_whole_run(links):
     assert step > 10
 
 
+@pytest.mark.slow
 def test_a_rerun_replaces_all_of_the_run_or_none_and_keeps_other_files(lexigraph, store, monkeypatch):
     lexigraph("run", *QUICK, "noise=typos", "hydra.run.dir=run")
     fill(Path("run"), MINE)

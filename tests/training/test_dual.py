@@ -77,6 +77,7 @@ def test_a_refit_learns_from_every_label():
 @pytest.mark.parametrize(
     "change", ["loss=focal", "features=lda_quick", "model.layers=[4]", "optimizer.c=null", "patience=1"]
 )
+@pytest.mark.slow
 def test_what_the_dual_cannot_solve_goes_to_lbfgs(change, monkeypatch):
     monkeypatch.delattr(dual, "_by_batches")
     evaluation = fitted(toy_corpus(), "model=tfidf_lr", "optimizer.fewest_classes=2", change)

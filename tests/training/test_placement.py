@@ -7,6 +7,7 @@ import psutil
 import pytest
 import torch
 from pytorch_lightning.accelerators import MPSAccelerator
+from pytorch_lightning.utilities import rank_zero_only
 
 from lexigraph.core.errors import UserError
 from lexigraph.core.ranks import is_main_process
@@ -20,6 +21,12 @@ ONE, TWO = ({"accelerator": "cpu", "devices": devices} for devices in (1, 2))
 ADDRESS = "MASTER_ADDR=127.0.0.1 MASTER_PORT=29500"
 TORCHRUN = f"{ADDRESS} TORCHELASTIC_RUN_ID=none WORLD_SIZE=2 GROUP_RANK=0"
 SRUN = "SLURM_NTASKS=2 SLURM_NTASKS_PER_NODE=2 SLURM_NODEID=0 SLURM_JOB_NAME=train"
+
+
+@pytest.fixture(autouse=True)
+def first_rank_again(monkeypatch):
+    """A Trainer keeps its rank in a global, and later tests' loggers would then write nothing."""
+    monkeypatch.setattr(rank_zero_only, "rank", 0)
 
 
 @pytest.fixture
@@ -43,6 +50,7 @@ def environment(monkeypatch):
         "SLURM_NTASKS=4 SLURM_PROCID=1 SLURM_JOB_NAME=bash",
     ],
 )
+@pytest.mark.slow
 def test_stray_variables_leave_one_process_in_charge(environment, variables):
     environment(variables)
     assert is_main_process()

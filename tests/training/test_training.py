@@ -52,6 +52,7 @@ def test_it_stops_after_the_patience_and_restores_the_best_weights():
 @pytest.mark.parametrize(
     "options", [["model=stgcn"], ["model=swem", "optimizer.batch_size=64"], ["model=hybrid"]]
 )
+@pytest.mark.slow
 def test_an_interrupted_fit_goes_on_as_if_undisturbed(options, tmp_path):
     options = [*options, "trainer.max_epochs=5"]
     whole, whole_loss = train(*options)
@@ -100,6 +101,7 @@ def test_rows_without_a_label_stay_in_the_graph_and_are_predicted():
 
 
 @pytest.mark.parametrize("model", ["stgcn", "auto"])
+@pytest.mark.slow
 def test_a_row_without_links_gets_one_answer_in_the_table_and_as_a_new_text(model):
     corpus = noisy_corpus()
     corpus.labels[-30:] = [""] * 30
@@ -113,6 +115,7 @@ def test_a_row_without_links_gets_one_answer_in_the_table_and_as_a_new_text(mode
     np.testing.assert_allclose(in_the_table, pipeline.predict_proba(corpus.take(rows)), atol=1e-4)
 
 
+@pytest.mark.slow
 def test_new_links_must_name_one_of_several_relations():
     corpus = toy_corpus()
     corpus.links = dict.fromkeys(["viewed", "bought"], corpus.links["links"])
