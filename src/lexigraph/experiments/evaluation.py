@@ -43,7 +43,6 @@ class Predictions:
 
     predicted: np.ndarray
     confidence: np.ndarray
-    log_ratio: np.ndarray  # how much likelier the prediction is than the label
     scores: dict[str, np.ndarray]  # the metrics that are means over rows, such as the loss
     accepted: np.ndarray  # rows × TARGETS
 
@@ -52,7 +51,6 @@ class Predictions:
         zeros = partial(np.zeros, rows, np.float32)
         return cls(
             np.full(rows, "", object),
-            zeros(),
             zeros(),
             defaultdict(zeros),
             np.zeros((rows, len(TARGETS)), bool),
@@ -133,12 +131,12 @@ class Evaluation:
     def measure(self) -> None:
         """Fills in `predictions`, `metrics` and, with noise, the scores at each of its levels."""
         self.predictions = self.predict()
-        self.metrics = self.score(self.predictions)
-        self.metrics |= self._twins() | self._targets() | self._unlabelled(self.present)
+        scores = self.score(self.predictions)
+        self.metrics = scores | self._twins() | self._targets() | self._unlabelled(self.present)
         self.noise_scores: list[dict[str, float]] = []
         if self.noise:
             first, *others = self.noise.levels
-            self.noise_scores = [{"level": first, **self.score(self.predictions)}]
+            self.noise_scores = [{"level": first, **scores}]
             self.noise_scores += [{"level": level, **self.score(self.predict(level))} for level in others]
             facts = self.noise.facts(self.inputs.features)
             self.metrics |= {f"noise/{name}": value for name, value in facts.items()}
@@ -219,15 +217,11 @@ class Evaluation:
 
     def results(self) -> Results:
         shown = self._shown()
-        columns = self.table() | {
-            "log_loss": self.predictions.scores["loss"],
-            "log_ratio": self.predictions.log_ratio,
-        }
         return Results(
             self.inputs.documents,
             self.pipeline.task,
             np.where(self.split.names == "train", self.labels, "")[self.present].tolist(),
-            {name: column[shown] for name, column in columns.items()},
+            {name: column[shown] for name, column in self.table().items()},
         )
 
     def _shown(self) -> np.ndarray:
@@ -282,5 +276,3 @@ class Evaluation:
             predictions.accepted[block] = np.column_stack([review.accepted(answer) for review in reviews])
             for metric, values in task.row_scores(probabilities, self.labels[block].tolist()).items():
                 predictions.scores[metric][block] = values
-            of_prediction = task.log_losses(probabilities, task.chosen(probabilities))
-            predictions.log_ratio[block] = predictions.scores["loss"][block] - of_prediction
